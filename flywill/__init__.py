@@ -1,0 +1,24 @@
+"""Train simulated flies on intrinsic drives and compare them with real flies."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+
+from flywill.errors import FlywillError
+
+if TYPE_CHECKING:
+    from flywill.api import assay, demo, load_assay, report, status, train, watch
+
+__all__ = ["FlywillError", "assay", "demo", "load_assay", "report", "status", "train", "watch"]
+
+gymnasium.register("flywill/Arena-v0", "flywill.worlds.environments:ArenaEnv")
+gymnasium.register("flywill/OdorSeeking-v0", "flywill.worlds.environments:OdorSeekingEnv")
+gymnasium.register("flywill/Ball-v0", "flywill.worlds.environments:BallEnv")
+
+
+def __getattr__(name: str) -> Any:
+    # Deferred, so that `flywill --help` and Gymnasium users do not wait for the rest.
+    if name in __all__:
+        return getattr(import_module("flywill.api"), name)
+    raise AttributeError(f"module 'flywill' has no attribute {name!r}")

@@ -1,0 +1,46 @@
+"""The base of every part's settings."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from flywill.errors import FlywillError, suggest
+
+
+class Settings(BaseModel):
+    """Frozen, typed values. A field's docstring is its command-line help."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any]) -> Self:
+        """Validate a user's values, and describe the first mistake in one line."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            mistake = error.errors()[0]
+        name = ".".join(part for part in mistake["loc"] if isinstance(part, str))
+        if mistake["type"] == "extra_forbidden":
+            raise FlywillError(f"unknown setting {name}: {suggest(name, cls.flat_fields())}")
+        if mistake["type"] == "value_error":
+            raise FlywillError(str(mistake["ctx"]["error"]))
+        raise FlywillError(f"{name} cannot be {mistake['input']!r}: {mistake['msg'].lower()}")
+
+    @classmethod
+    def flat_fields(cls) -> dict[str, Any]:
+        """Every field by its dotted name, such as `ppo.epochs`."""
+        fields = {}
+        for name, field in cls.model_fields.items():
+            if isinstance(field.annotation, type) and issubclass(field.annotation, Settings):
+                inner = field.annotation.flat_fields()
+                fields |= {f"{name}.{key}": value for key, value in inner.items()}
+            else:
+                fields[name] = field
+        return fields

@@ -1,0 +1,1 @@
+"""The fly's body, senses and surroundings."""
