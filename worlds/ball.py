@@ -7,11 +7,12 @@ import numpy as np
 from flygym.compose import ContactParams, TetheredWorld
 
 from flywill.worlds import body
-from flywill.worlds.fly import SAMPLES_PER_DECISION, Fly
+from flywill.worlds.fly import Fly
 from flywill.worlds.grooming import Grooming
 from flywill.worlds.interface import (
     ODOR_DIM,
     OMMATIDIA_PER_EYE,
+    SAMPLES_PER_DECISION,
     Ending,
     Observation,
     Outcome,
@@ -58,10 +59,9 @@ class Ball(Fly):
     def velocities(self) -> np.ndarray:
         """The last decision at 50 Hz, as (5, 3): forward mm/s, leftward mm/s, leftward yaw °/s.
 
-        Samples after a divergence are zero.
+        They are zero after a reset, and for a decision in which the physics diverged.
         """
-        spins = np.zeros((SAMPLES_PER_DECISION, 3))
-        spins[: len(self._spins)] = np.reshape(self._spins, (-1, 3))
+        spins = np.array(self._spins) if self._spins else np.zeros((SAMPLES_PER_DECISION, 3))
         return spins[:, [1, 0, 2]] * (-BALL_RADIUS_MM, BALL_RADIUS_MM, -180 / np.pi)
 
     def reset(self, rng: np.random.Generator) -> Observation:
@@ -74,7 +74,7 @@ class Ball(Fly):
         self._spins = []
         if self._act(Primitive(primitive)):
             return Outcome(self._observe(), 0.0, None)
-        self._spins = self._spins[:-1]
+        self._spins = []
         return Outcome(self._observation, 0.0, Ending.DIVERGED)
 
     def _simulate(self, controls: np.ndarray) -> None:

@@ -10,10 +10,7 @@ from flywill.worlds.body import ACTUATED_DOFS, FLY
 from flywill.worlds.controller import Controller
 from flywill.worlds.gait import LEGS
 from flywill.worlds.grooming import Grooming, fitted_cycle
-from flywill.worlds.interface import Primitive
-
-SAMPLES_PER_DECISION = 5
-SAMPLE_RATE_HZ = 50.0
+from flywill.worlds.interface import SAMPLES_PER_DECISION, Primitive
 
 # Left alone, MuJoCo writes a log file into the working directory when physics diverges.
 mujoco.set_mju_user_warning(logging.getLogger("flywill.mujoco").info)

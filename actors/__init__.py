@@ -1,0 +1,1 @@
+"""Play episodes from a snapshot, and score them with its frozen drive."""

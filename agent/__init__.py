@@ -1,0 +1,1 @@
+"""The policy network, and the data that actors and the learner exchange."""

@@ -1,0 +1,1 @@
+"""Everything that involves Ray: start-up, the fleet, training and task fan-out."""

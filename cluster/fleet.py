@@ -1,0 +1,84 @@
+"""Hand out units of work to whichever rollout actors are ready."""
+
+import logging
+import time
+from collections import Counter, deque
+from collections.abc import Callable
+from typing import Any
+
+import ray
+from ray.rllib.utils.actor_manager import FaultTolerantActorManager
+
+from flywill.actors.units import Unit
+from flywill.agent.episodes import Episodes
+from flywill.agent.snapshot import Snapshot
+from flywill.cluster.workers import explain
+from flywill.progress import say
+
+_POLL_S = 0.02
+_ATTEMPTS = 3
+_PING = "ping"
+
+# We report each failure ourselves, in one line.
+logging.getLogger("ray.rllib.utils.actor_manager").setLevel(logging.CRITICAL)
+
+
+class Fleet:
+    """An actor gets work only after it has answered, so none waits on one that is starting."""
+
+    def __init__(self, actors: list[Any]) -> None:
+        self._manager = FaultTolerantActorManager(actors)
+        self._idle: deque[int] = deque()
+        self._failed_pings: Counter[int] = Counter()
+        for actor in self._manager.actor_ids():
+            self._ping(actor)
+
+    def play(
+        self, snapshot: Snapshot, units: list[Unit], on_unit: Callable[[Episodes], None]
+    ) -> Episodes:
+        """All the units' episodes, in the units' order. A lost unit is played again."""
+        shared = ray.put(snapshot)
+        waiting = deque(range(len(units)))
+        played: dict[int, Episodes] = {}
+        failures: Counter[int] = Counter()
+        while len(played) < len(units):
+            while waiting and self._idle:
+                index = waiting.popleft()
+                self._manager.foreach_actor_async(
+                    "play",
+                    tag=str(index),
+                    kwargs={"snapshot": shared, "unit": units[index]},
+                    remote_actor_ids=[self._idle.popleft()],
+                )
+            for call in self._manager.fetch_ready_async_reqs(
+                timeout_seconds=_POLL_S, mark_healthy=True
+            ):
+                if call.ok:
+                    self._idle.append(call.actor_id)
+                    if call.tag != _PING:
+                        played[int(call.tag)] = call.get()
+                        on_unit(call.get())
+                    continue
+                if call.tag == _PING:
+                    # Ray restarts an actor for ever, unless its constructor fails.
+                    if isinstance(call.get(), ray.exceptions.ActorDiedError):
+                        self._failed_pings[call.actor_id] += 1
+                        if self._failed_pings[call.actor_id] >= _ATTEMPTS:
+                            raise explain(call.get(), "starting a rollout actor")
+                    time.sleep(_POLL_S)
+                else:
+                    failures[int(call.tag)] += 1
+                    if failures[int(call.tag)] >= _ATTEMPTS:
+                        raise explain(call.get(), "a unit of episodes")
+                    say(f"a rollout actor lost unit {call.tag}; it will be played again")
+                    waiting.appendleft(int(call.tag))
+                self._ping(call.actor_id)
+        return Episodes.join([played[index] for index in range(len(units))])
+
+    def close(self) -> None:
+        self._manager.clear()
+
+    def _ping(self, actor: int) -> None:
+        self._manager.foreach_actor_async(
+            "ping", tag=_PING, remote_actor_ids=[actor], healthy_only=False
+        )

@@ -1,0 +1,82 @@
+"""Create or reopen a run for training. Every check comes before the first write."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from flywill.cluster.settings import (
+    RunSettings,
+    Values,
+    first_difference,
+    new_settings,
+    resumed_settings,
+)
+from flywill.errors import FlywillError
+from flywill.storage.bundle import Bundle
+from flywill.storage.run import Checkpoint, Metrics, Run
+from flywill.worlds.grooming import Grooming
+from flywill.worlds.grooming_file import read_grooming
+
+
+class OpenRun(NamedTuple):
+    run: Run
+    settings: RunSettings
+    grooming: Grooming | None
+    checkpoint: Checkpoint | None
+    metrics: list[Metrics]
+
+    @property
+    def finished(self) -> bool:
+        return self.checkpoint is not None and self.checkpoint.decisions >= self.settings.decisions
+
+
+def stored_grooming(run: Run) -> Grooming | None:
+    bundle = run.grooming()
+    return bundle and Grooming(bundle.arrays["angles_rad"], bundle.facts["frame_rate_hz"])
+
+
+@contextmanager
+def open_for_training(run: Run, given: Values) -> Iterator[OpenRun]:
+    """Hold the run's lock for the length of the block."""
+    if not run.exists():
+        settings = new_settings(given)
+        grooming = None if settings.grooming is None else read_grooming(settings.grooming)
+        run.check_vacant()
+        with run.folder.locked():
+            if not run.exists():
+                if grooming is not None:
+                    facts = {"frame_rate_hz": grooming.frame_rate_hz}
+                    run.save_grooming(Bundle({"angles_rad": grooming.angles_rad}, facts))
+                run.save_settings(settings.to_values())
+    with run.folder.locked():
+        yield _reopen(run, given)
+
+
+def _reopen(run: Run, given: Values) -> OpenRun:
+    saved, checkpoint, grooming = run.settings(), run.latest(), stored_grooming(run)
+    if checkpoint and (difference := first_difference(checkpoint.settings, saved)):
+        name, was, _ = difference
+        raise FlywillError(f"settings.toml in {run.folder} was edited: put back {name} = {was}")
+    if grooming is not None and isinstance(named := given.get("grooming"), str):
+        _check_same_grooming(grooming, named, saved["grooming"])
+        given = {**given, "grooming": saved["grooming"]}
+    settings = resumed_settings(saved, given, run.folder)
+
+    opened = OpenRun(run, settings, grooming, checkpoint, run.metrics(checkpoint))
+    if settings.decisions != saved["decisions"] and not opened.finished:
+        run.save_settings(settings.to_values())
+    return opened
+
+
+def _check_same_grooming(stored: Grooming, named: str, first_named: str) -> None:
+    """A recording is known by its contents: it may move, or go, once the run has its copy."""
+    if named == first_named and not Path(named).exists():
+        return
+    if not all(map(np.array_equal, stored, read_grooming(named))):
+        raise FlywillError(
+            f"{named} is not the grooming recording that this run was started with: "
+            "leave it out to resume, or choose another --out"
+        )

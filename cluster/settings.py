@@ -1,0 +1,116 @@
+"""A run's settings: every part's own, the presets, and how a user's values combine with them."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from flywill.actors.units import RolloutSettings
+from flywill.cluster.cores import usable_cores
+from flywill.drives.registry import DriveSettings, drive_class
+from flywill.errors import FlywillError
+from flywill.learners.settings import LearnerSettings
+from flywill.storage.folder import Location
+from flywill.storage.toml import read_toml
+from flywill.worlds.settings import WorldSettings
+
+type Values = Mapping[str, Any]
+
+_MOST_DEFAULT_THREADS = 8
+
+
+class RunSettings(LearnerSettings, WorldSettings, DriveSettings):
+    preset: Literal["quick", "paper", "smoke"] = "quick"
+    """The defaults to start from: for a laptop, as published, or for tests."""
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+    """Fixes the whole run."""
+    decisions: Annotated[int, Field(ge=0, lt=10**12)] = 50_000_000
+    """Stop at the first rollout that reaches this many. A larger number extends a run."""
+    grooming: str | None = None
+    """A CSV recording to groom with, in place of the built-in cycle."""
+    rollout: RolloutSettings = RolloutSettings()
+
+    def to_values(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_none=True)
+
+
+PRESETS: dict[str, Values] = {
+    "paper": {},
+    "quick": {
+        "decisions": 200_000,
+        "rollout": {"episodes": 32, "episodes_per_unit": 2, "warmup_episodes": 16},
+        "ppo": {"epochs": 4, "minibatch_episodes": 8},
+        "drive_update": {"steps": 8},
+    },
+    "smoke": {
+        "decisions": 32,
+        "episode_decisions": 4,
+        "rollout": {"episodes": 4, "episodes_per_unit": 2, "warmup_episodes": 4},
+        "ppo": {"epochs": 2, "minibatch_episodes": 2},
+        "drive_update": {"steps": 2},
+    },
+}
+
+
+def merge(base: Values, changes: Values) -> dict[str, Any]:
+    """`changes` over `base`, table by table."""
+    merged = dict(base)
+    for name, value in changes.items():
+        both_tables = isinstance(value, Mapping) and isinstance(base.get(name), Mapping)
+        merged[name] = merge(base[name], value) if both_tables else value
+    return merged
+
+
+def given_values(config: Location | None, flags: Values) -> dict[str, Any]:
+    """What the user asked for: flags over the file, with a recording's path made absolute."""
+
+    def located(values: Values, folder: Path) -> Values:
+        if not isinstance(values.get("grooming"), str | Path):
+            return values
+        return {**values, "grooming": str(folder.absolute() / Path(values["grooming"]).expanduser())}
+
+    from_file = {} if config is None else located(read_toml(config), Path(config).expanduser().parent)
+    return merge(from_file, located(flags, Path()))
+
+
+def new_settings(given: Values) -> RunSettings:
+    """The settings of a new run, with nothing left to depend on the machine or a later default."""
+    preset = PRESETS[RunSettings.parse(given).preset]
+    threads = {"learner": {"threads": min(usable_cores(), _MOST_DEFAULT_THREADS)}}
+    settings = RunSettings.parse(merge(merge(threads, preset), given))
+    batch_size = settings.drive_update.batch_size or drive_class(settings.drive).published_batch_size
+    explicit = {
+        "obstacles": settings.obstacle_range,
+        "drive_options": settings.parsed_options().model_dump(mode="json"),
+        "drive_update": {"batch_size": batch_size},
+    }
+    return RunSettings.parse(merge(settings.to_values(), explicit))
+
+
+def resumed_settings(saved: Values, given: Values, where: object) -> RunSettings:
+    """A run's saved settings, of which only the budget may change."""
+    wanted = RunSettings.parse(merge(saved, given))
+    drive_class(wanted.drive)
+    if wanted.drive == saved.get("drive") and "drive_options" in given:
+        options = wanted.parsed_options().model_dump(mode="json")
+        wanted = wanted.model_copy(update={"drive_options": options})
+    if difference := first_difference(saved, wanted.to_values()):
+        name, was, now = difference
+        raise FlywillError(
+            f"{where} was started with {name} = {was}, not {now}: "
+            "leave that setting out to resume, or choose another --out"
+        )
+    return wanted
+
+
+def first_difference(before: Values, after: Values) -> tuple[str, Any, Any] | None:
+    """The first setting, other than the budget, that is not the same in both."""
+    for name in dict.fromkeys([*before, *after]):
+        was, now = before.get(name), after.get(name)
+        if isinstance(was, Mapping) and isinstance(now, Mapping):
+            if inner := first_difference(was, now):
+                return f"{name}.{inner[0]}", inner[1], inner[2]
+        elif was != now and name != "decisions":
+            return name, was, now
+    return None

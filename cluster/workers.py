@@ -1,0 +1,80 @@
+"""The actors and the learner as Ray actors.
+
+Their imports wait until they are built, so that each process loads only what it needs.
+"""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import ray
+
+from flywill.cluster.settings import RunSettings
+from flywill.errors import FlywillError
+from flywill.storage.bundle import Arrays
+from flywill.storage.run import Metrics
+from flywill.worlds.grooming import Grooming
+
+if TYPE_CHECKING:
+    from flywill.actors.units import Unit
+    from flywill.agent.episodes import Episodes
+
+
+@ray.remote(num_cpus=1, max_restarts=-1)
+class RolloutWorker:
+    def __init__(self, settings: RunSettings, grooming: Grooming | None) -> None:
+        import torch
+
+        from flywill.actors.actor import RolloutActor
+        from flywill.worlds.arena import Arena
+
+        torch.set_num_threads(1)
+        self._actor = RolloutActor(settings, settings.seed, lambda: Arena(settings, grooming))
+
+    def play(self, snapshot: Arrays, unit: "Unit") -> "Episodes":
+        return self._actor.play(snapshot, unit)
+
+    # RLlib's actor manager reaches an actor through these two.
+
+    def ping(self) -> None:
+        pass
+
+    def apply(self, func: Callable[..., Any], **kwargs: Any) -> Any:
+        return func(self, **kwargs)
+
+
+# It claims no core, because it works while the actors wait.
+@ray.remote(num_cpus=0)
+class LearnerWorker:
+    def start(
+        self, settings: RunSettings, device: str, state: tuple[Arrays, Arrays] | None
+    ) -> tuple[str, Arrays]:
+        """The device in use, and the first snapshot."""
+        import torch
+
+        from flywill.learners.learner import Learner
+
+        has_gpu = bool(ray.get_gpu_ids()) and torch.cuda.is_available()
+        if device == "cuda" and not has_gpu:
+            raise FlywillError("torch cannot use the GPU: install its CUDA build, or drop --device")
+        self._learner = Learner(settings, settings, settings.seed, "cuda" if has_gpu else "cpu")
+        if state is not None:
+            self._learner.restore(*state)
+        return self._learner.device, self._learner.snapshot()
+
+    def learn(self, episodes: "Episodes", rollout: int) -> tuple[Arrays, Arrays, Metrics]:
+        """The new snapshot, optimiser state and metrics. Rollout 0 is the warm-up."""
+        metrics = {}
+        if rollout:
+            metrics = self._learner.update(episodes, rollout)
+        else:
+            self._learner.warm_up(episodes)
+        return self._learner.snapshot(), self._learner.optimizer_state(), metrics
+
+
+def explain(error: Exception, what: str) -> FlywillError:
+    """A failure in another process, in one line."""
+    cause = getattr(error, "cause", None) or error
+    if isinstance(cause, FlywillError):
+        return FlywillError(str(cause))
+    reason = f"{type(cause).__name__}: {next(iter(str(cause).splitlines()), '')}"
+    return FlywillError(f"{what} failed ({reason}): run the same command again to resume")

@@ -1,0 +1,1 @@
+"""Readers of data recorded outside flywill."""

@@ -1,0 +1,1 @@
+"""Intrinsic drives: each turns a fly's experience into a reward."""

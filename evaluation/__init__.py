@@ -1,0 +1,1 @@
+"""The tethered-ball assay, its analysis, reports and videos."""

@@ -1,0 +1,54 @@
+"""What to record on the ball, how to count turns, and what to film."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, field_validator
+
+from flywill.schema import Settings
+from flywill.worlds.interface import DECISION_S
+
+PUBLISHED_ROLLOUTS = 9
+
+
+class PolicyChoice(Settings):
+    at: NonNegativeInt | None = None
+    """Use the milestone at this many decisions (default: the latest policy)."""
+    seed: NonNegativeInt = 0
+    """Fixes skills, leg phases and sampled actions."""
+
+
+class AssaySettings(PolicyChoice):
+    rollouts: Annotated[int, Field(ge=1, le=10_000)] | None = None
+    """How many rollouts (default: 9, or one for each of --skills)."""
+    minutes: Annotated[float, Field(ge=0.01, le=1440)] = 30
+    """Simulated minutes in each rollout."""
+    skills: Annotated[tuple[NonNegativeInt, ...], Field(min_length=1)] | Literal["all"] | None = None
+    """Skill numbers, taken in turn, or `all` (default: drawn at random)."""
+
+    @field_validator("skills", mode="before")
+    @classmethod
+    def _accept_lists_of_words(cls, skills: object) -> object:
+        if isinstance(skills, list) and all(isinstance(word, str) for word in skills):
+            words = " ".join(skills).replace(",", " ").lower().split()
+            return "all" if words == ["all"] else words
+        return skills
+
+    @property
+    def decisions(self) -> int:
+        return round(self.minutes * 60 / DECISION_S)
+
+
+class TurnSettings(Settings):
+    threshold: PositiveFloat = 200
+    """A turn is a peak of smoothed yaw at least this fast, in degrees per second."""
+    trim_s: NonNegativeFloat | None = None
+    """Seconds ignored at each end (default: 40, or 0 in recordings under 160 s)."""
+
+
+class VideoSettings(PolicyChoice):
+    world: Literal["arena", "ball"] = "arena"
+    """Where the fly was trained, or the tethered ball."""
+    seconds: Annotated[float, Field(ge=DECISION_S, le=3600)] = 5
+    """Simulated seconds. The video plays them at half speed."""
+    skill: NonNegativeInt | None = None
+    """A skill's number (default: drawn at random)."""

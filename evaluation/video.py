@@ -1,0 +1,64 @@
+"""Film a policy, with what its eyes report beside it."""
+
+from pathlib import Path
+
+import imageio.v2 as imageio
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from flywill.agent.seeds import Stream, generator
+from flywill.agent.snapshot import Agent
+from flywill.evaluation.camera import HEIGHT, WIDTH, Camera, opengl
+from flywill.evaluation.pilot import Pilot
+from flywill.evaluation.settings import VideoSettings
+from flywill.progress import Progress
+from flywill.worlds.arena import Arena
+from flywill.worlds.ball import Ball
+from flywill.worlds.interface import DECISION_S, SAMPLE_RATE_HZ, Primitive
+from flywill.worlds.retina import IMAGE_SIDE, to_images
+
+_EYE_SIDE = 6 * IMAGE_SIDE
+_PANEL_WIDTH = 224
+_FONT = ImageFont.load_default(16)
+
+
+def film(agent: Agent, world: Arena | Ball, settings: VideoSettings, path: Path) -> None:
+    """When an episode ends, another begins."""
+    rng = generator(settings.seed, Stream.VIDEO)
+    decisions = round(settings.seconds / DECISION_S)
+    with (
+        opengl(),
+        imageio.get_writer(path, format="ffmpeg", fps=SAMPLE_RATE_HZ / 2) as video,  # type: ignore[arg-type]
+        Progress("watch", decisions) as progress,
+    ):
+        camera = Camera(world)
+        views: list[np.ndarray] = []
+        world.on_sample = lambda: views.append(camera.photograph())
+        starting = True
+        for decision in range(decisions):
+            if starting:
+                observation, pilot = world.reset(rng), Pilot(agent, settings.skill, rng)
+            action, _ = pilot.decide(observation)
+            skill = "" if pilot.skill_number is None else f"   skill {pilot.skill_number}"
+            primitive = Primitive(action).name.lower().replace("_", " ")
+            caption = f"{decision * DECISION_S:.1f} s{skill}   {primitive}"
+            eyes = to_images(observation.ommatidia).sum(axis=1)
+            observation, _, ending = world.step(action)
+            starting = ending is not None
+            for view in views:
+                video.append_data(_frame(view, eyes, caption))
+            views.clear()
+            progress.advance(1)
+
+
+def _frame(view: np.ndarray, eyes: np.ndarray, caption: str) -> np.ndarray:
+    frame = Image.new("RGB", (WIDTH + _PANEL_WIDTH, HEIGHT), "#303030")
+    frame.paste(Image.fromarray(view))
+    pen = ImageDraw.Draw(frame)
+    pen.text((12, 10), caption, "white", _FONT, stroke_width=2, stroke_fill="black")
+    left = WIDTH + (_PANEL_WIDTH - _EYE_SIDE) // 2
+    for top, name, eye in zip((0, HEIGHT // 2), ("left eye", "right eye"), eyes, strict=True):
+        pen.text((left, top + 10), name, "white", _FONT)
+        cells = Image.fromarray(np.round(255 * eye).astype(np.uint8))
+        frame.paste(cells.resize((_EYE_SIDE, _EYE_SIDE), Image.Resampling.NEAREST), (left, top + 34))
+    return np.asarray(frame)

@@ -1,0 +1,5 @@
+import sys
+
+from flywill.cli import main
+
+sys.exit(main())

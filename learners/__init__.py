@@ -1,0 +1,1 @@
+"""Update the policy and the drive from episodes."""

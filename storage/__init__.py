@@ -1,0 +1,1 @@
+"""Run folders, checkpoints and tables. Nothing here is a pickle."""

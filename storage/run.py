@@ -1,0 +1,153 @@
+"""A run's folder: its settings, checkpoints, milestones and metrics."""
+
+import re
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import tomli_w
+
+from flywill.errors import FlywillError
+from flywill.storage.bundle import (
+    FORMAT_VERSION,
+    Arrays,
+    Bundle,
+    read_bundle,
+    sha256,
+    write_bundle,
+)
+from flywill.storage.folder import Folder, Location
+from flywill.storage.toml import read_toml
+
+type Metrics = dict[str, float]
+
+_SETTINGS = "settings.toml"
+_METRICS = "metrics.parquet"
+_GROOMING = "grooming.safetensors"
+_CHECKPOINTS_KEPT = 2
+_MILESTONES = [lead * 10**power for power in range(4, 12) for lead in (1, 3)]
+
+
+class Checkpoint(NamedTuple):
+    """All that training goes on from. A milestone is one without its optimiser state."""
+
+    rollouts: int
+    decisions: int
+    settings: dict[str, Any]
+    snapshot: Arrays
+    optimizer: Arrays
+
+    @property
+    def weights_sha256(self) -> str:
+        return sha256(self.snapshot)
+
+
+class Run:
+    def __init__(self, location: Location) -> None:
+        self.folder = Folder(location)
+        self._checkpoints = self.folder / "checkpoints"
+        self._milestones = self.folder / "milestones"
+
+    @staticmethod
+    def open(location: Location) -> "Run":
+        run = Run(location)
+        if not run.exists():
+            raise FlywillError(f"{location} is not a run: name a folder made by `flywill train`")
+        return run
+
+    def exists(self) -> bool:
+        return self.folder.has(_SETTINGS)
+
+    def check_vacant(self) -> None:
+        if self.folder.path.is_file() or set(self.folder.names()) - {_GROOMING}:
+            raise FlywillError(f"{self.folder} is in use and is not a run: choose another --out")
+
+    def settings(self) -> dict[str, Any]:
+        return read_toml(self.folder.path / _SETTINGS)
+
+    def save_settings(self, settings: dict[str, Any]) -> None:
+        text = tomli_w.dumps({"format_version": FORMAT_VERSION} | settings)
+        self.folder.write(_SETTINGS, text.encode())
+
+    def grooming(self) -> Bundle | None:
+        """The run's own copy of a user's grooming recording."""
+        if "grooming" not in self.settings():
+            return None
+        return read_bundle(self.folder, _GROOMING, "restore it from a copy of the run")
+
+    def save_grooming(self, grooming: Bundle) -> None:
+        write_bundle(self.folder, _GROOMING, grooming)
+
+    def metrics(self, checkpoint: Checkpoint | None) -> list[Metrics]:
+        """A row per rollout up to a checkpoint. After a crash the file may hold one more."""
+        if checkpoint is None or not self.folder.has(_METRICS):
+            return []
+        rows = self.folder.read_table(_METRICS).to_pylist()
+        return [row for row in rows if row["rollout"] <= checkpoint.rollouts]
+
+    def latest(self) -> Checkpoint | None:
+        saved = _saved_decisions(self._checkpoints)
+        if not saved:
+            return None
+        way_back = f"go back to decision {saved[-2]}" if len(saved) > 1 else "start again"
+        return _read(self._checkpoints, saved[-1], f"restore it, or delete it to {way_back}")
+
+    def milestones(self) -> list[int]:
+        return _saved_decisions(self._milestones)
+
+    def policy_at(self, decisions: int | None) -> Checkpoint:
+        """The policy with which training reached `decisions`, or else the latest."""
+        latest = self.latest()
+        if latest is None:
+            raise FlywillError(f"{self.folder} has no policy yet: let `flywill train` run first")
+        if decisions is None:
+            return latest
+        counts = [*self.milestones(), *(int(row["decisions"]) for row in self.metrics(latest))]
+        reached = min((count for count in counts if count >= decisions), default=decisions)
+        if reached == latest.decisions:
+            return latest
+        if reached not in self.milestones():
+            kept = ", ".join(map(str, sorted({*self.milestones(), latest.decisions})))
+            raise FlywillError(f"no policy was kept at {decisions} decisions: choose from {kept}")
+        return _read(self._milestones, reached, "restore it, or choose another milestone")
+
+    def save(self, checkpoint: Checkpoint, metrics: list[Metrics]) -> None:
+        """The checkpoint goes last: until it is whole, a resumed run writes the rest again."""
+        if metrics:
+            table = pa.Table.from_pylist(metrics)
+            with self.folder.create_table(_METRICS, table.schema) as writer:
+                writer.write_table(table)
+        before = metrics[-2]["decisions"] if len(metrics) > 1 else 0
+        marks = [*_MILESTONES, checkpoint.settings["decisions"]]
+        if not metrics or any(before < mark <= checkpoint.decisions for mark in marks):
+            _write(self._milestones, checkpoint._replace(optimizer={}))
+        _write(self._checkpoints, checkpoint)
+        for decisions in _saved_decisions(self._checkpoints)[:-_CHECKPOINTS_KEPT]:
+            self._checkpoints.delete(_file_name(decisions))
+
+
+def _file_name(decisions: int) -> str:
+    return f"{decisions:012d}.safetensors"
+
+
+def _saved_decisions(folder: Folder) -> list[int]:
+    matches = (re.fullmatch(r"(\d{12})\.safetensors", name) for name in folder.names())
+    return [int(match[1]) for match in matches if match]
+
+
+def _write(folder: Folder, checkpoint: Checkpoint) -> None:
+    facts = checkpoint._asdict()
+    arrays = {
+        f"{part}/{name}": array
+        for part in ("snapshot", "optimizer")
+        for name, array in facts.pop(part).items()
+    }
+    write_bundle(folder, _file_name(checkpoint.decisions), Bundle(arrays, facts))
+
+
+def _read(folder: Folder, decisions: int, if_damaged: str) -> Checkpoint:
+    arrays, facts = read_bundle(folder, _file_name(decisions), if_damaged)
+    parts: dict[str, Any] = {"snapshot": {}, "optimizer": {}}
+    for label, array in arrays.items():
+        part, _, name = label.partition("/")
+        parts[part][name] = array
+    return Checkpoint(**facts, **parts)
