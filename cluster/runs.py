@@ -75,7 +75,8 @@ def _check_same_grooming(stored: Grooming, named: str, first_named: str) -> None
     """A recording is known by its contents: it may move, or go, once the run has its copy."""
     if named == first_named and not Path(named).exists():
         return
-    if not all(map(np.array_equal, stored, read_grooming(named))):
+    angles_rad, frame_rate_hz = read_grooming(named)
+    if frame_rate_hz != stored.frame_rate_hz or not np.array_equal(angles_rad, stored.angles_rad):
         raise FlywillError(
             f"{named} is not the grooming recording that this run was started with: "
             "leave it out to resume, or choose another --out"

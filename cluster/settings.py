@@ -68,9 +68,14 @@ def given_values(config: Location | None, flags: Values) -> dict[str, Any]:
     def located(values: Values, folder: Path) -> Values:
         if not isinstance(values.get("grooming"), str | Path):
             return values
-        return {**values, "grooming": str(folder.absolute() / Path(values["grooming"]).expanduser())}
+        return {
+            **values,
+            "grooming": str(folder.absolute() / Path(values["grooming"]).expanduser()),
+        }
 
-    from_file = {} if config is None else located(read_toml(config), Path(config).expanduser().parent)
+    from_file = (
+        {} if config is None else located(read_toml(config), Path(config).expanduser().parent)
+    )
     return merge(from_file, located(flags, Path()))
 
 
@@ -79,7 +84,9 @@ def new_settings(given: Values) -> RunSettings:
     preset = PRESETS[RunSettings.parse(given).preset]
     threads = {"learner": {"threads": min(usable_cores(), _MOST_DEFAULT_THREADS)}}
     settings = RunSettings.parse(merge(merge(threads, preset), given))
-    batch_size = settings.drive_update.batch_size or drive_class(settings.drive).published_batch_size
+    batch_size = (
+        settings.drive_update.batch_size or drive_class(settings.drive).published_batch_size
+    )
     explicit = {
         "obstacles": settings.obstacle_range,
         "drive_options": settings.parsed_options().model_dump(mode="json"),

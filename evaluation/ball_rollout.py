@@ -36,7 +36,9 @@ def roll_out(agent: Agent, ball: Ball, plan: Plan, index: int) -> Iterator[Stret
             if ending is not None:
                 observation = ball.reset(rng)  # remount the body; the policy's memory goes on
 
-        samples = SAMPLES_PER_DECISION * start + 1 + np.arange(SAMPLES_PER_DECISION * len(decisions))
+        samples = (
+            SAMPLES_PER_DECISION * start + 1 + np.arange(SAMPLES_PER_DECISION * len(decisions))
+        )
         yield Stretch(
             ball=pa.table(
                 [samples / SAMPLE_RATE_HZ, *np.concatenate(velocities).T], ["time_s", *VELOCITIES]

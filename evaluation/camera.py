@@ -67,7 +67,9 @@ class Camera:
         model, data, fly = self._model, self._data, self._fly
         data.qpos[:] = fly.data.qpos
         mujoco.mj_kinematics(model, data)
-        self._view.lookat[:] = (*fly.position_mm[:2], 0.7) if isinstance(fly, Arena) else (0, 0, -0.5)
+        self._view.lookat[:] = (
+            (*fly.position_mm[:2], 0.7) if isinstance(fly, Arena) else (0, 0, -0.5)
+        )
         everything = mujoco.mjtCatBit.mjCAT_ALL
         mujoco.mjv_updateScene(
             model, data, mujoco.MjvOption(), None, self._view, everything, self._scene

@@ -22,7 +22,9 @@ class AssaySettings(PolicyChoice):
     """How many rollouts (default: 9, or one for each of --skills)."""
     minutes: Annotated[float, Field(ge=0.01, le=1440)] = 30
     """Simulated minutes in each rollout."""
-    skills: Annotated[tuple[NonNegativeInt, ...], Field(min_length=1)] | Literal["all"] | None = None
+    skills: Annotated[tuple[NonNegativeInt, ...], Field(min_length=1)] | Literal["all"] | None = (
+        None
+    )
     """Skill numbers, taken in turn, or `all` (default: drawn at random)."""
 
     @field_validator("skills", mode="before")

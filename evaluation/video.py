@@ -28,7 +28,7 @@ def film(agent: Agent, world: Arena | Ball, settings: VideoSettings, path: Path)
     decisions = round(settings.seconds / DECISION_S)
     with (
         opengl(),
-        imageio.get_writer(path, format="ffmpeg", fps=SAMPLE_RATE_HZ / 2) as video,  # type: ignore[arg-type]
+        imageio.get_writer(path, format="ffmpeg", fps=SAMPLE_RATE_HZ / 2) as video,
         Progress("watch", decisions) as progress,
     ):
         camera = Camera(world)
@@ -60,5 +60,7 @@ def _frame(view: np.ndarray, eyes: np.ndarray, caption: str) -> np.ndarray:
     for top, name, eye in zip((0, HEIGHT // 2), ("left eye", "right eye"), eyes, strict=True):
         pen.text((left, top + 10), name, "white", _FONT)
         cells = Image.fromarray(np.round(255 * eye).astype(np.uint8))
-        frame.paste(cells.resize((_EYE_SIDE, _EYE_SIDE), Image.Resampling.NEAREST), (left, top + 34))
+        frame.paste(
+            cells.resize((_EYE_SIDE, _EYE_SIDE), Image.Resampling.NEAREST), (left, top + 34)
+        )
     return np.asarray(frame)

@@ -26,9 +26,11 @@ class Settings(BaseModel):
             return cls.model_validate(values)
         except ValidationError as error:
             mistake = error.errors()[0]
-        name = ".".join(part for part in mistake["loc"] if isinstance(part, str))
+        name, fields = ".".join(map(str, mistake["loc"])), cls.flat_fields()
         if mistake["type"] == "extra_forbidden":
-            raise FlywillError(f"unknown setting {name}: {suggest(name, cls.flat_fields())}")
+            raise FlywillError(f"unknown setting {name}: {suggest(name, fields)}")
+        # pydantic's location runs on into a field's items and alternative types.
+        name = next((field for field in fields if name.startswith(f"{field}.")), name)
         if mistake["type"] == "value_error":
             raise FlywillError(str(mistake["ctx"]["error"]))
         raise FlywillError(f"{name} cannot be {mistake['input']!r}: {mistake['msg'].lower()}")
@@ -36,7 +38,7 @@ class Settings(BaseModel):
     @classmethod
     def flat_fields(cls) -> dict[str, Any]:
         """Every field by its dotted name, such as `ppo.epochs`."""
-        fields = {}
+        fields: dict[str, Any] = {}
         for name, field in cls.model_fields.items():
             if isinstance(field.annotation, type) and issubclass(field.annotation, Settings):
                 inner = field.annotation.flat_fields()

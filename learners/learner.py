@@ -71,7 +71,9 @@ class Learner:
 
     def optimizer_state(self) -> dict[str, np.ndarray]:
         """Adam's moments, keyed by parameter name. With a snapshot, this is all the state."""
-        names = {parameter: name for name, parameter in self.agent.named_parameters()}
+        names: dict[Tensor, str] = {
+            parameter: name for name, parameter in self.agent.named_parameters()
+        }
         return {
             f"{names[parameter]}/{key}": to_array(value)
             for optimizer in self._optimizers.values()

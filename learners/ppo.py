@@ -143,7 +143,8 @@ class PPO(PPOTorchLearner):
         norm = torch.nn.utils.clip_grad_norm_(gradients_dict, self.settings.max_gradient_norm)
         if not norm.isfinite():
             raise FlywillError(
-                "the policy's gradient is not finite: start a new run with a lower ppo.learning_rate"
+                "the policy's gradient is not finite: "
+                "start a new run with a lower ppo.learning_rate"
             )
         if not self._strayed:
             self.optimizer.step()

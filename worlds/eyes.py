@@ -79,7 +79,7 @@ def _visible_meshes(model: mujoco.MjModel) -> Meshes:
         triangle_count += len(corners)
     return Meshes(
         geoms,
-        np.array([base_colour(model, geom)[1:] for geom in geoms], np.float32),
+        np.array([base_colour(model, geom)[1:] for geom in geoms.tolist()], np.float32),
         np.array(roots),
         np.concatenate(nodes, dtype=np.float32),
         np.concatenate(children, dtype=np.int32),

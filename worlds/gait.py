@@ -51,7 +51,7 @@ def walk(
     timestep_s: float,
     controls: np.ndarray,
 ) -> None:
-    """Advance the oscillators in place by one Euler step per row, and fill in the legs' controls."""
+    """Advance the oscillators in place, an Euler step per row, and fill in the legs' controls."""
     spacing = _TURN / (_KNOTS - 1)
     pull = np.empty(LEGS)
     for row in controls:

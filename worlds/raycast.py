@@ -3,7 +3,7 @@
 One light shines straight down, so a surface shows its colour times max(0, normal's z).
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
@@ -20,7 +20,8 @@ _OBSTACLE_BOUND_MM = float(np.hypot(OBSTACLE_RADIUS_MM, OBSTACLE_HEIGHT_MM / 2))
 _compiled = numba.njit(cache=True, error_model="numpy")
 _inlined = numba.njit(inline="always", error_model="numpy")
 
-type Vector = tuple[float, float, float]
+type Real = Any  # a float32 wherever speed matters
+type Vector = tuple[Real, Real, Real]
 
 
 class Rays(NamedTuple):
@@ -50,7 +51,7 @@ class Meshes(NamedTuple):
 
 
 @_inlined
-def _dot(a: Vector, b: Vector) -> float:
+def _dot(a: Vector, b: Vector) -> Real:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
@@ -91,7 +92,7 @@ def _inverse(v: Vector) -> Vector:
 
 
 @_inlined
-def _box_entry(boxes: np.ndarray, node: int, origin: Vector, inverse: Vector, pad: float) -> float:
+def _box_entry(boxes: np.ndarray, node: int, origin: Vector, inverse: Vector, pad: Real) -> Real:
     """How far along a ray a box begins, or `_FAR` if the ray misses it."""
     x = (boxes[node, 0] - origin[0]) * inverse[0]
     y = (boxes[node, 1] - origin[1]) * inverse[1]
@@ -110,7 +111,7 @@ def _edges(triangles: np.ndarray, i: int) -> tuple[Vector, Vector]:
 
 
 @_inlined
-def _triangle_distance(triangles: np.ndarray, i: int, origin: Vector, ray: Vector) -> float:
+def _triangle_distance(triangles: np.ndarray, i: int, origin: Vector, ray: Vector) -> Real:
     """Möller and Trumbore's test."""
     first, second = _edges(triangles, i)
     offset = _minus(origin, (triangles[i, 0, 0], triangles[i, 0, 1], triangles[i, 0, 2]))
@@ -121,7 +122,7 @@ def _triangle_distance(triangles: np.ndarray, i: int, origin: Vector, ray: Vecto
 
 
 @_inlined
-def _obstacle_distance(x: float, y: float, height: float, ray: Vector) -> float:
+def _obstacle_distance(x: Real, y: Real, height: Real, ray: Vector) -> Real:
     """From an eye at `height` to an upright cylinder centred (x, y) away from it."""
     planar = ray[0] * ray[0] + ray[1] * ray[1]
     along = x * ray[0] + y * ray[1]
@@ -139,7 +140,7 @@ def _obstacle_distance(x: float, y: float, height: float, ray: Vector) -> float:
 
 
 @_compiled
-def _bundles_towards(rays: Rays, centre: Vector, radius: float, found: np.ndarray) -> int:
+def _bundles_towards(rays: Rays, centre: Vector, radius: Real, found: np.ndarray) -> int:
     """List in `found` the ommatidia whose rays may meet a sphere, given in the camera's frame."""
     distance = np.sqrt(_dot(centre, centre))
     reach = radius + rays.spread * (distance + radius)

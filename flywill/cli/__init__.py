@@ -46,7 +46,9 @@ def _dispatch(arguments: list[str]) -> None:
         print("usage: flywill COMMAND [options]\n")
         print("Train simulated flies on intrinsic drives and compare them with real flies.\n")
         print(*(f"  {command:8}{purpose}" for command, purpose in COMMANDS.items()), sep="\n")
-        print("\n`flywill COMMAND --help` lists a command's options; `--version` shows the version.")
+        print(
+            "\n`flywill COMMAND --help` lists a command's options; `--version` shows the version."
+        )
     elif name == "--version":
         print("flywill", import_module("importlib.metadata").version("flywill"))
     elif name not in COMMANDS:
@@ -61,7 +63,9 @@ def _dispatch(arguments: list[str]) -> None:
             flag = unknown[0].partition("=")[0]
             if not flag.startswith("-"):
                 parser.error(f"unexpected argument {flag}")
-            raise FlywillError(f"unknown option {flag}: {suggest(flag, parser._option_string_actions)}")
+            raise FlywillError(
+                f"unknown option {flag}: {suggest(flag, parser._option_string_actions)}"
+            )
         values = vars(options)
         as_json = values.pop("json")
         result = command.run(values)

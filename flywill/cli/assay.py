@@ -22,7 +22,9 @@ def show(assay: dict[str, Any]) -> str:
     lines = [assay["assay"], "rollout  skill   left  right  divergences  bias"]
     for row in assay["rollouts"]:
         skill = "-" if row["skill"] is None else row["skill"]
-        bias = f"undefined: {row['why_undefined']}" if row["bias"] is None else f"{row['bias']:+.2f}"
+        bias = (
+            f"undefined: {row['why_undefined']}" if row["bias"] is None else f"{row['bias']:+.2f}"
+        )
         lines.append(
             f"{row['rollout']:7}{skill:>7}{row['left']:7}{row['right']:7}"
             f"{row['divergences']:13}  {bias}"

@@ -7,7 +7,9 @@ from flywill.errors import FlywillError
 from flywill.schema import Settings
 
 
-def add_flags(parser: argparse.ArgumentParser, *classes: type[Settings], defaults: bool = True) -> None:
+def add_flags(
+    parser: argparse.ArgumentParser, *classes: type[Settings], defaults: bool = True
+) -> None:
     """A flag that is not given stays out of the result, so that other sources can supply it."""
     for settings in classes:
         for name, field in settings.flat_fields().items():

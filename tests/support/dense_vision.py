@@ -32,7 +32,9 @@ def camera_image(model, data, camera):
     )  # fmt: skip
 
     is_body = model.geom_type == mujoco.mjtGeom.mjGEOM_MESH
-    palette = np.array([base_colour(model, g) if is_body[g] else (0, 0, 0) for g in range(model.ngeom)])
+    palette = np.array(
+        [base_colour(model, g) if is_body[g] else (0, 0, 0) for g in range(model.ngeom)]
+    )
     image = palette[geoms] * np.maximum(0, normals[:, 2:])
     squares = np.floor((eye + distances[:, None] * rays)[:, :2] / 2).sum(axis=1) % 2
     on_floor = geoms == model.geom("ground_plane").id

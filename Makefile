@@ -1,0 +1,32 @@
+# Every target installs what it needs into .venv. uv finds Python 3.12, or fetches it.
+PYTHON ?= python3
+BIN := .venv/bin
+UV := .uv/bin/uv
+
+.PHONY: install demo test lint benchmark
+
+install: .venv/.installed
+
+demo: install
+	$(BIN)/flywill demo
+
+test: install
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: install
+	$(BIN)/python -m benchmarks
+
+# Run from / so that pyenv does not insist on this folder's version before uv can supply it.
+$(UV):
+	cd / && $(PYTHON) -m pip install --quiet --upgrade --target "$(CURDIR)/.uv" uv
+
+.venv/.installed: pyproject.toml | $(UV)
+	$(UV) venv --quiet --allow-existing --python 3.12 .venv
+	$(UV) pip install --quiet --compile-bytecode --python $(BIN)/python --editable ".[dev]"
+	touch $@

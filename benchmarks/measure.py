@@ -1,0 +1,71 @@
+"""Figures, and the bare physics that they are compared with."""
+
+import copy
+import ctypes
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import mujoco
+import numba
+import numpy as np
+
+from flywill.worlds.fly import Fly
+from flywill.worlds.interface import Primitive
+
+_library = ctypes.CDLL(str(next(Path(mujoco.__file__).parent.glob("libmujoco*"))))
+_mj_step = ctypes.CFUNCTYPE(None, ctypes.c_size_t, ctypes.c_size_t)(("mj_step", _library))
+
+
+class Figure(NamedTuple):
+    name: str
+    value: float
+    unit: str
+    at_least: float | None = None
+    at_most: float | None = None
+
+    @property
+    def met(self) -> bool:
+        return (self.at_least is None or self.value >= self.at_least) and (
+            self.at_most is None or self.value <= self.at_most
+        )
+
+
+def timed_ms(function: Callable[..., Any], *arguments: Any) -> float:
+    began_s = time.perf_counter()
+    function(*arguments)
+    return 1000 * (time.perf_counter() - began_s)
+
+
+class Replay:
+    """The floor: the decision that a fly is about to take, as a compiled loop over `mj_step`."""
+
+    def __init__(self, fly: Fly, primitive: int) -> None:
+        self._model, self.data = fly.model, copy.copy(fly.data)
+        self._controls = copy.deepcopy(fly.controller).plan(Primitive(primitive))
+        self._pin = np.empty(0)
+        if primitive == Primitive.GROOM and fly.model.jnt_type[0] == mujoco.mjtJoint.mjJNT_FREE:
+            self._pin = fly._pinned_root if fly.controller.bout_steps else fly.data.qpos[:7].copy()
+
+    def run(self) -> None:
+        data = self.data
+        addresses = self._model._address, data._address
+        _replay(*addresses, self._controls, data.ctrl, self._pin, data.qpos, data.qvel)
+
+
+@numba.njit("void(u8, u8, f8[:, ::1], f8[::1], f8[::1], f8[::1], f8[::1])")
+def _replay(
+    model: int,
+    data: int,
+    controls: np.ndarray,
+    ctrl: np.ndarray,
+    pin: np.ndarray,
+    qpos: np.ndarray,
+    qvel: np.ndarray,
+) -> None:
+    for row in controls:
+        if len(pin):
+            qpos[:7], qvel[:6] = pin, 0
+        ctrl[:] = row
+        _mj_step(model, data)

@@ -1,0 +1,54 @@
+"""Run flywill as a user does, in a process of its own."""
+
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+
+import psutil
+
+SMOKE = ("train", "--drive", "diayn", "--preset", "smoke", "--seed", 3, "--device", "cpu")
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "flywill", *map(str, arguments)]
+
+
+def run_flywill(*arguments):
+    done = subprocess.run(command(*arguments), capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+@contextmanager
+def background(*arguments, log):
+    with log.open("w") as output:
+        process = psutil.Popen(command(*arguments), stdout=output, stderr=output)
+    try:
+        yield process
+    finally:
+        with suppress(psutil.NoSuchProcess):
+            for member in [*process.children(recursive=True), process]:
+                with suppress(psutil.NoSuchProcess):
+                    member.kill()
+        process.wait()
+
+
+def alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def wait_until(condition, process=None, timeout_s=300):
+    deadline = time.monotonic() + timeout_s
+    while not (result := condition()):
+        assert process is None or process.poll() is None, "the command ended too soon"
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.02)
+    return result
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
