@@ -53,6 +53,11 @@ class Policy(nn.Module):
         self.actor = Branch(FEATURE_DIM + skill_dim, len(Primitive), output_gain=0.01)
         self.critic = Branch(FEATURE_DIM + skill_dim, 1, output_gain=1)
 
+    @torch.no_grad()
+    def amplify_skill(self, gain: float) -> None:
+        for branch in (self.actor, self.critic):
+            branch.lstm.get_parameter("weight_ih_l0")[:, FEATURE_DIM:] *= gain
+
     @staticmethod
     def blank_memory(flies: int) -> Tensor:
         """Axes: (actor or critic, h or c, fly, unit)."""

@@ -40,8 +40,18 @@ PRESETS: dict[str, Values] = {
     "quick": {
         "decisions": 200_000,
         "rollout": {"episodes": 32, "episodes_per_unit": 2, "warmup_episodes": 16},
-        "ppo": {"epochs": 4, "minibatch_episodes": 8},
-        "drive_update": {"steps": 8},
+        "skill_gain": 32,
+        "ppo": {
+            "epochs": 2,
+            "minibatch_episodes": 4,
+            "learning_rate": 1e-3,
+            "gamma": 0.5,
+            "gae_lambda": 0,
+            "value_weight": 0.1,
+            "entropy_weight": 0.2,
+            "target_kl": 0.1,
+        },
+        "drive_update": {"steps": 16},
     },
     "smoke": {
         "decisions": 32,

@@ -29,6 +29,7 @@ class Learner:
         torch.manual_seed(generator(seed, Stream.WEIGHTS).integers(2**63))
         self.device = device
         self.agent = Agent(drive).to(device)
+        self.agent.policy.amplify_skill(settings.skill_gain)
         self._seed, self._drive_update = seed, settings.drive_update
         self._ppo = PPO(self.agent.policy, settings.ppo)
         self._optimizers = {"policy": self._ppo.optimizer}

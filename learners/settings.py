@@ -53,6 +53,8 @@ class ComputeSettings(Settings):
 
 
 class LearnerSettings(Settings):
+    skill_gain: PositiveFloat = 1
+    """Multiplies the LSTMs' initial weights on the skill, which 310 features otherwise drown."""
     ppo: PPOSettings = PPOSettings()
     drive_update: DriveUpdateSettings = DriveUpdateSettings()
     learner: ComputeSettings = ComputeSettings()
