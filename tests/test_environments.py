@@ -1,3 +1,5 @@
+import itertools
+
 import gymnasium
 import numpy as np
 import pytest
@@ -7,9 +9,12 @@ from flywill import FlywillError
 from flywill.worlds.grooming import GROOMING_DOFS
 
 
-@pytest.mark.parametrize("name", ["Arena", "OdorSeeking", "Ball"])
-def test_gymnasium_accepts_the_environment(name):
-    environment = gymnasium.make(f"flywill/{name}-v0", physics="exact")
+@pytest.mark.parametrize(
+    ("name", "physics"),
+    [*itertools.product(["Arena", "OdorSeeking"], ["exact", "fast"]), ("Ball", "exact")],
+)
+def test_gymnasium_accepts_the_environment(name, physics):
+    environment = gymnasium.make(f"flywill/{name}-v0", physics=physics)
     check_env(environment.unwrapped)
     observation, _ = environment.reset(seed=0)
     shapes = {sense: array.shape for sense, array in observation.items()}

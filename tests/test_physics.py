@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from support.stock_flygym import stock_controller, stock_simulation, stock_step
 
-from flywill.worlds.arena import LEG_REACH_MM, Arena
+from flywill.worlds.arena import LEG_REACH_MM, Arena, arena_model
+from flywill.worlds.coarse import FAST, coarsen
 from flywill.worlds.interface import Ending, Primitive
 from flywill.worlds.layout import Layout
 from flywill.worlds.settings import WorldSettings
@@ -52,30 +53,29 @@ def test_the_first_20_ms_equal_plain_flygym_with_all_obstacle_pairs(primitive):
     np.testing.assert_allclose(samples[0][1], stock.mj_data.qvel, atol=1e-3)
 
 
+@pytest.mark.parametrize("physics", ["exact", "fast"])
 @pytest.mark.parametrize(("task", "gap_mm"), [("arena", 5), ("odor", 4)])
-def test_leaving_out_distant_pairs_never_loses_a_contact(task, gap_mm, monkeypatch):
+def test_leaving_out_distant_pairs_never_loses_a_contact(task, gap_mm, physics):
     layout = crowded(gap_mm, (2.4, 1.0))
-    arena = Arena(WorldSettings(task=task, obstacles=(10, 10)))
-    stock = stock_simulation(layout.obstacles_mm)
-    rng, real_step, touched = np.random.default_rng(1), mujoco.mj_step, set()
-
-    def checked_step(model, data):
-        stock.mj_data.qpos[:] = data.qpos
-        mujoco.mj_kinematics(stock.mj_model, stock.mj_data)
-        mujoco.mj_collision(stock.mj_model, stock.mj_data)
-        real_step(model, data)
-        expected = obstacle_contacts(stock.mj_model, stock.mj_data)
-        assert obstacle_contacts(model, data) == expected
-        touched.update(contact[1:] for contact in expected)
-
-    for throw in range(12):
+    arena = Arena(WorldSettings(task=task, obstacles=(10, 10), physics=physics))
+    model = arena_model(50) if physics == "exact" else coarsen(arena_model(50), FAST)
+    rng, touched = np.random.default_rng(1), set()
+    for throw in range(60):
         arena.reset(rng, layout)
         if throw:  # far faster than any walk, to cross several obstacles within one decision
             arena.data.qvel[:3] = (*rng.uniform(-400, 400, 2), 200)
             arena.data.qpos[2] += 0.5
-        with monkeypatch.context() as patch:
-            patch.setattr(mujoco, "mj_step", checked_step)
-            assert arena.step(Primitive.FORWARD).ending != Ending.DIVERGED
+        plain = mujoco.MjData(model)
+        plain.qpos, plain.qvel = arena.data.qpos, arena.data.qvel
+        plain.mocap_pos[:, :2] = layout.obstacles_mm
+        for row in copy.deepcopy(arena.controller).plan(Primitive.FORWARD):
+            plain.ctrl = row
+            mujoco.mj_step(model, plain)
+            touched |= {contact[1:] for contact in obstacle_contacts(model, plain)}
+        assert arena.step(Primitive.FORWARD).ending != Ending.DIVERGED
+        np.testing.assert_array_equal(arena.data.qpos, plain.qpos)
+        if throw >= 8 and len(touched) > arena.model.nmocap:
+            break
     assert len(touched) > arena.model.nmocap
 
 
@@ -96,19 +96,21 @@ def test_no_leg_can_reach_further_than_assumed():
         assert reach + model.pair_margin.max() < LEG_REACH_MM
 
 
-def test_half_a_second_of_walking_ends_where_plain_flygym_ends():
+def test_half_a_second_of_walking_among_obstacles_equals_plain_flygym_bit_for_bit():
     arena = Arena(WorldSettings())
     layout = crowded(5, (2.5, 1.5))
     arena.reset(np.random.default_rng(0), layout)
     stock, controller = stock_simulation(layout.obstacles_mm), copy.deepcopy(arena.controller)
     stock.mj_data.qpos[:] = arena.data.qpos
+    # Islands only reorder sums, but pushing at an obstacle magnifies rounding within 0.2 s.
+    stock.mj_model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_ISLAND
     for primitive in map(Primitive, (2, 2, 1, 5, 3)):
         arena.step(primitive)
         for row in controller.plan(primitive):
             stock.mj_data.ctrl[:] = row
             stock.step()
     assert np.hypot(*arena.position_mm[:2]) > 0.5
-    np.testing.assert_allclose(arena.data.qpos[:7], stock.mj_data.qpos[:7], atol=0.01)
+    np.testing.assert_array_equal(arena.data.qpos, stock.mj_data.qpos)
 
 
 @pytest.mark.parametrize(("primitive", "side"), [(0, 1), (5, 1), (2, -1), (6, -1), (1, 0), (3, 0)])

@@ -8,6 +8,8 @@ import numpy as np
 from flygym.compose import ContactParams, FlatGroundWorld
 
 from flywill.worlds import body
+from flywill.worlds.coarse import FAST, CoarseParameters, coarsen
+from flywill.worlds.controller import TICK_S
 from flywill.worlds.eyes import Eyes
 from flywill.worlds.fly import Fly
 from flywill.worlds.grooming import Grooming
@@ -21,6 +23,7 @@ from flywill.worlds.layout import (
 )
 from flywill.worlds.settings import WorldSettings
 from flywill.worlds.smell import ODOR_SENSORS, smell
+from flywill.worlds.stepping import Stretch
 
 LEG_REACH_MM = 3.55
 """No point of a leg, however stretched, is further than this from the thorax."""
@@ -74,12 +77,18 @@ def _settled_stance(model: mujoco.MjModel) -> np.ndarray:
 
 
 class Arena(Fly):
-    def __init__(self, settings: WorldSettings, grooming: Grooming | None = None) -> None:
+    def __init__(
+        self,
+        settings: WorldSettings,
+        grooming: Grooming | None = None,
+        fast: CoarseParameters = FAST,
+    ) -> None:
         self._settings = settings
         self._rules = LAYOUT_RULES[settings.task]
         slots = min(self._rules.most_in_reach, settings.obstacle_range[1])
-        super().__init__(arena_model(slots), grooming)
-        self.eyes = Eyes.of(self.model)
+        exact = arena_model(slots)
+        super().__init__(coarsen(exact, fast) if settings.physics == "fast" else exact, grooming)
+        self.eyes, self._stance = Eyes.of(exact), _settled_stance(exact)
         self._sensor_ids = [self.model.site(f"{body.FLY}/{name}").id for name in ODOR_SENSORS]
 
     @property
@@ -95,15 +104,14 @@ class Arena(Fly):
     def reset(self, rng: np.random.Generator, layout: Layout | None = None) -> Observation:
         self.layout = layout or draw_layout(self._rules, self._settings.obstacle_range, rng)
         self._restart(rng)
-        self.data.qpos[:] = _settled_stance(self.model)
-        self._assign_slots()
+        self.data.qpos[:] = self._stance
         self._decisions = self._fallen_decisions = 0
         return self._observe()
 
     def step(self, primitive: int) -> Outcome:
         before_mm = self._source_distances_mm()
         start = self.data.qpos.copy()
-        if not self.controller.bout_steps:
+        if not self.controller.bout_ticks:
             self._pinned_root = start[:7]
         if not self._act(Primitive(primitive)):
             # A wild last observation would corrupt the statistics and pay curious drives.
@@ -132,27 +140,42 @@ class Arena(Fly):
         return None
 
     def _simulate(self, controls: np.ndarray) -> None:
+        if self.controller.bout_ticks:
+            self._simulate_pinned(controls)
+            return
+        while len(controls) and not self.data.warning.number.any():
+            start_mm, leeway_mm = self.position_mm[:2], self._assign_slots()
+            stretch = Stretch(self.model, self.data)
+            strayed = np.hypot(*(stretch.run(controls)[:-1, :2] - start_mm).T) > leeway_mm
+            if not strayed.any():
+                return
+            # An obstacle without a slot came within reach: keep only the steps before that.
+            sound_steps = strayed.argmax() + 1
+            stretch.run(controls[:sound_steps])
+            controls = controls[sound_steps:]
+
+    def _simulate_pinned(self, controls: np.ndarray) -> None:
+        """Grooming puts the thorax back before every step, which MuJoCo's own loop cannot do."""
         model, data, step = self.model, self.data, mujoco.mj_step
         ctrl, root, root_velocity = data.ctrl, data.qpos[:7], data.qvel[:6]
-        pinned = self.controller.bout_steps > 0
-        position = root.data[:2]  # a memoryview yields floats faster than an array
+        root[:] = self._pinned_root
+        self._assign_slots()
         for row in controls:
-            if pinned:
-                root[:], root_velocity[:] = self._pinned_root, 0
-            if math.dist(position, self._assigned_at_mm) > self._leeway_mm:
-                self._assign_slots()
-            ctrl[:] = row
+            ctrl[:], root[:], root_velocity[:] = row, self._pinned_root, 0
             step(model, data)
+        if model.opt.timestep > TICK_S:
+            # The exact step lets the thorax sag too little to feel. A coarse one would not.
+            root[:], root_velocity[:] = self._pinned_root, 0
 
-    def _assign_slots(self) -> None:
-        """Give the slots to the nearest obstacles, and note how far the fly may go on them."""
+    def _assign_slots(self) -> float:
+        """Give the slots to the nearest obstacles. Returns how far the fly may go on them."""
         obstacles, slots = self.layout.obstacles_mm, self.model.nmocap
         distances = np.hypot(*(obstacles - self.data.qpos[:2]).T)
         order = distances.argsort(kind="stable")
-        self.data.mocap_pos[: len(order), :2] = obstacles[order[:slots]]
+        # In the layout's order, so that contacts are summed as in a model with every pair.
+        self.data.mocap_pos[: len(order), :2] = obstacles[np.sort(order[:slots])]
         nearest_left_out_mm = distances[order[slots:]].min(initial=math.inf)
-        self._assigned_at_mm = tuple(self.data.qpos[:2].tolist())
-        self._leeway_mm = float(nearest_left_out_mm) - OBSTACLE_RADIUS_MM - LEG_REACH_MM
+        return nearest_left_out_mm - OBSTACLE_RADIUS_MM - LEG_REACH_MM
 
     def _observe(self) -> Observation:
         data = self.data

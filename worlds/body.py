@@ -72,7 +72,7 @@ def compile_model(spec: mujoco.MjSpec) -> mujoco.MjModel:
     model = spec.compile()
     model.opt.noslip_iterations = 0
     model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_MULTICCD
-    # Neither changes the motion: nobody reads the energy, and the fly is a single island.
+    # Neither changes more than rounding: nobody reads the energy, and the fly is a single island.
     model.opt.enableflags &= ~mujoco.mjtEnableBit.mjENBL_ENERGY.value
     model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_ISLAND
     return model

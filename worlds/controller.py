@@ -18,6 +18,9 @@ DESCENDING_SIGNALS = {
 }
 """Left and right: the size sets the stride, the sign its direction."""
 
+TICK_S = 1e-4
+"""The controller's own step, whatever the physics. A coarser step gets its ticks' mean."""
+
 _GROOMING_COLUMNS = [[dof.name for dof in ACTUATED_DOFS].index(name) for name in GROOMING_DOFS]
 _GROOMING_ADHESION = (0, 1, 1, 0, 1, 1)
 _GROOMING_BLEND_S = 0.05
@@ -35,28 +38,31 @@ class Controller:
     ) -> None:
         self._phases = phases.copy()
         self._amplitudes = np.zeros(LEGS)
-        self._timestep_s = timestep_s
+        self._steps = round(DECISION_S / timestep_s)
         self._grooming = grooming
         self._support = neutral_controls.copy()
-        self.bout_steps = 0
-        """Physics steps of the present grooming bout, counted whole so that no clock drifts."""
+        self.bout_ticks = 0
+        """Ticks of the present grooming bout, counted whole so that no clock drifts."""
 
     def plan(self, primitive: Primitive) -> np.ndarray:
         """The next decision's controls, as (step, 51)."""
-        controls = np.zeros((round(DECISION_S / self._timestep_s), len(self._support)))
+        controls = np.zeros((round(DECISION_S / TICK_S), len(self._support)))
         # The oscillators keep running beneath grooming.
         descending = DESCENDING_SIGNALS[primitive]
-        walk(step_shape(), self._phases, self._amplitudes, descending, self._timestep_s, controls)
+        walk(step_shape(), self._phases, self._amplitudes, descending, TICK_S, controls)
         if primitive == Primitive.GROOM:
             self._groom(controls)
         else:
             self._support = controls[-1].copy()
-            self.bout_steps = 0
-        return controls
+            self.bout_ticks = 0
+        if self._steps == len(controls):
+            return controls
+        edges = np.arange(self._steps + 1) * len(controls) // self._steps
+        return np.add.reduceat(controls, edges[:-1]) / np.diff(edges)[:, None]
 
     def _groom(self, controls: np.ndarray) -> None:
-        times_s = (self.bout_steps + np.arange(len(controls))) * self._timestep_s
-        self.bout_steps += len(controls)
+        times_s = (self.bout_ticks + np.arange(len(controls))) * TICK_S
+        self.bout_ticks += len(controls)
         blend = np.minimum(1, times_s / _GROOMING_BLEND_S)[:, None]
         support = self._support[_GROOMING_COLUMNS]
         controls[:] = self._support

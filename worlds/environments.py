@@ -97,7 +97,8 @@ class BallEnv(FlyEnv):
     def __init__(
         self, physics: str = "exact", grooming: GroomingPath = None, render_mode: None = None
     ) -> None:
-        WorldSettings.parse({"physics": physics})
+        if WorldSettings.parse({"physics": physics}).physics != "exact":
+            raise FlywillError('fast physics is fitted for the arena alone: use physics="exact"')
         super().__init__(Ball(_grooming(grooming)), render_mode)
 
     def _info(self) -> dict[str, Any]:

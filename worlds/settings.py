@@ -11,8 +11,8 @@ from flywill.worlds.layout import LAYOUT_RULES
 class WorldSettings(Settings):
     task: Literal["arena", "odor"] = "arena"
     """The random arena, or the odour-seeking task."""
-    physics: Literal["exact"] = "exact"
-    """MuJoCo at FlyGym's own step of 0.1 ms."""
+    physics: Literal["exact", "fast"] = "exact"
+    """MuJoCo at FlyGym's own step of 0.1 ms, or at a coarser one fitted to it."""
     obstacles: tuple[NonNegativeInt, NonNegativeInt] | None = None
     """Fewest and most obstacles in an episode (arena: 12 50; odor: 3 5)."""
     episode_decisions: Annotated[int, Field(ge=1, le=1000)] = 50

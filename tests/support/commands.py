@@ -1,5 +1,6 @@
 """Run flywill as a user does, in a process of its own."""
 
+import signal
 import subprocess
 import sys
 import time
@@ -23,7 +24,13 @@ def run_flywill(*arguments):
 @contextmanager
 def background(*arguments, log):
     with log.open("w") as output:
-        process = psutil.Popen(command(*arguments), stdout=output, stderr=output)
+        process = psutil.Popen(
+            command(*arguments),
+            stdout=output,
+            stderr=output,
+            # Under a shell's `&`, Ctrl-C is ignored, and children inherit that.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
     try:
         yield process
     finally:
