@@ -1,0 +1,1 @@
+"""Fit `fast` physics to exact physics, and check the fit on trials it has not seen."""

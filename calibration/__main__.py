@@ -1,0 +1,62 @@
+"""Fit fast physics to exact physics, or check it. A failed check sets the exit status."""
+
+import argparse
+import sys
+from collections.abc import Iterable
+
+from calibration.gate import Check, gate
+from calibration.trials import Purpose, play_on_all_cores
+from flywill.storage.run import Run
+from flywill.worlds.coarse import FAST
+from flywill.worlds.interface import SAMPLES_PER_DECISION
+
+_FIT_TRIALS = 60
+_TRIALS_PER_GENERATION = [6] * 14 + [14] * 10
+
+
+def fit(steps: int, spread: float) -> None:
+    from calibration.fit import fit_obstacles, search
+
+    exact = play_on_all_cores(None, Purpose.FIT, _FIT_TRIALS, obstacles=False)
+    start = FAST._replace(steps_per_decision=steps)
+    for parameters, cost in search(start, exact, spread, _TRIALS_PER_GENERATION):
+        print(f"{cost:.3f} {parameters}", flush=True)
+    exact = play_on_all_cores(None, Purpose.FIT, _FIT_TRIALS, obstacles=True)
+    print(fit_obstacles(parameters, exact))
+
+
+def report(checks: Iterable[Check]) -> None:
+    all_passed = True
+    for check in checks:
+        bounds = f"{check.low:9.3f} to {check.high:.3f}"
+        print(f"{check.name:58}{check.value:9.3f}{bounds}{'' if check.passed else '  FAILED'}")
+        all_passed &= check.passed
+    sys.exit(not all_passed)
+
+
+parser = argparse.ArgumentParser("python -m calibration", description=__doc__)
+commands = parser.add_subparsers(dest="command", required=True)
+fitting = commands.add_parser("fit", help="Search, starting from the shipped parameters.")
+fitting.add_argument(
+    "--steps",
+    type=int,
+    choices=range(SAMPLES_PER_DECISION, 1001, SAMPLES_PER_DECISION),
+    default=FAST.steps_per_decision,
+    metavar="N",
+    help="Physics steps in a decision: a multiple of 5.",
+)
+fitting.add_argument("--spread", type=float, default=0.2, help="First step, in logarithms.")
+commands.add_parser("gate", help="Compare the shipped model's motion with exact physics.")
+transfer = commands.add_parser("transfer", help="Play a DIAYN run in both physics.")
+transfer.add_argument("run")
+transfer.add_argument("--episodes", type=int, default=300)
+
+options = parser.parse_args()
+if options.command == "fit":
+    fit(options.steps, options.spread)
+elif options.command == "gate":
+    report(gate(open_trials=104, crowded_trials=60))
+else:
+    from calibration.transfer import transfer_checks
+
+    report(transfer_checks(Run.open(options.run).policy_at(None), options.episodes))

@@ -1,0 +1,118 @@
+"""The checks that a coarse model must pass against exact physics, on the same trials."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from calibration.trials import JOINTS, Motion, Purpose, play_on_all_cores
+from flywill.worlds.coarse import FAST
+from flywill.worlds.interface import Ending, Primitive
+
+_BLOCKED_BELOW_MM_S = 7  # half the speed of a free walk
+_STANDARD_ERRORS = 1.96
+
+
+class Check(NamedTuple):
+    name: str
+    value: float
+    low: float = -np.inf
+    high: float = np.inf
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.low <= self.value <= self.high)
+
+
+def gate(open_trials: int, crowded_trials: int) -> Iterator[Check]:
+    """Every check on the shipped model's motion."""
+
+    def both_physics(trials: int, obstacles: bool) -> list[Motion]:
+        return [play_on_all_cores(model, Purpose.GATE, trials, obstacles) for model in (None, FAST)]
+
+    on_open_floor = both_physics(open_trials, obstacles=False)
+    yield from gait_checks(*on_open_floor)
+    yield from mishap_checks(*on_open_floor, "open floor")
+    among_obstacles = both_physics(crowded_trials, obstacles=True)
+    yield from mishap_checks(*among_obstacles, "obstacles")
+    yield blocking_check(*among_obstacles)
+
+
+def gait_checks(exact: Motion, coarse: Motion) -> Iterator[Check]:
+    """For trials on an open floor: among obstacles, two runs of one model part ways too."""
+    yield from mean_checks(exact, coarse)
+    both = shared_decisions(exact, coarse)
+    previous = np.pad(exact.actions, ((0, 0), (1, 0)), constant_values=len(Primitive))[:, :-1]
+    pairs = np.unique((previous * len(Primitive) + exact.actions)[both], return_inverse=True)[1]
+    for measure, least in (("yaw_deg_s", 0.9), ("forward_mm_s", 0.85)):
+        truth, model = getattr(exact, measure)[both], getattr(coarse, measure)[both]
+        table = (np.bincount(pairs, truth) / np.bincount(pairs))[pairs]
+        correlation, by_table = np.corrcoef([truth, model, table])[0, 1:]
+        yield Check(f"{measure} per decision, correlation", correlation, low=least)
+        yield Check(f"{measure} per decision, against a table of means", correlation, low=by_table)
+
+    shifts, ratios = proprioception_differences(exact, coarse)
+    angles, velocities = slice(JOINTS), slice(JOINTS, 2 * JOINTS)
+    yield Check("worst joint angle's mean, in exact spreads", abs(shifts[angles]).max(), high=0.25)
+    worst_spread = abs(ratios[angles] - 1).max()
+    yield Check("worst joint angle's spread, in exact spreads", worst_spread, high=0.25)
+    worst_factor = np.maximum(ratios, 1 / ratios)[velocities].max()
+    yield Check("worst joint velocity's spread, factor", worst_factor, high=1.5)
+
+
+def mean_checks(exact: Motion, coarse: Motion) -> Iterator[Check]:
+    both = shared_decisions(exact, coarse)
+    for primitive in Primitive:
+        chosen, name = both & (exact.actions == primitive), primitive.name.lower()
+        speed, yaw = exact.forward_mm_s[chosen].mean(), exact.yaw_deg_s[chosen].mean()
+        slack = max(0.1 * abs(yaw), 15)
+        yield Check(
+            f"{name}, mean forward_mm_s",
+            coarse.forward_mm_s[chosen].mean(),
+            speed - 0.7,
+            speed + 0.7,
+        )
+        yield Check(
+            f"{name}, mean yaw_deg_s", coarse.yaw_deg_s[chosen].mean(), yaw - slack, yaw + slack
+        )
+
+
+def proprioception_differences(exact: Motion, coarse: Motion) -> tuple[np.ndarray, np.ndarray]:
+    """Per term: the shift of its mean in exact spreads, and the ratio of its spreads."""
+    both = shared_decisions(exact, coarse)
+    truth, model = exact.proprioception[both], coarse.proprioception[both]
+    return (model.mean(0) - truth.mean(0)) / truth.std(0), model.std(0) / truth.std(0)
+
+
+def mishap_checks(exact: Motion, coarse: Motion, where: str) -> Iterator[Check]:
+    mishaps = {
+        "flip": lambda motion: (motion.uprightness < 0).any(axis=1),
+        "end early": lambda motion: motion.endings != Ending.TIME_LIMIT,
+        "diverge": lambda motion: motion.endings == Ending.DIVERGED,
+    }
+    for name, happened in mishaps.items():
+        check = _within_sampling_error(happened(exact), happened(coarse))
+        yield check._replace(name=f"share of trials that {name}, {where}", low=-np.inf)
+
+
+def blocking_check(exact: Motion, coarse: Motion) -> Check:
+    check = _within_sampling_error(blocked_shares(exact), blocked_shares(coarse))
+    return check._replace(name="share of straight walking that obstacles block")
+
+
+def blocked_shares(motion: Motion) -> np.ndarray:
+    """Per trial: of the forward decisions that follow another, the share that get nowhere."""
+    forward = motion.actions == Primitive.FORWARD
+    speeds = np.where(forward[:, 1:] & forward[:, :-1], motion.forward_mm_s[:, 1:], np.nan)
+    return (speeds < _BLOCKED_BELOW_MM_S).sum(1) / np.isfinite(speeds).sum(1).clip(1)
+
+
+def shared_decisions(exact: Motion, coarse: Motion) -> np.ndarray:
+    return np.isfinite(exact.yaw_deg_s + coarse.yaw_deg_s)
+
+
+def _within_sampling_error(exact: np.ndarray, coarse: np.ndarray) -> Check:
+    """Both hold one number per trial, and the trials are paired."""
+    differences = coarse.astype(float) - exact
+    slack = _STANDARD_ERRORS * differences.std(ddof=1) / np.sqrt(len(differences))
+    return Check("", coarse.mean(), exact.mean() - slack, exact.mean() + slack)

@@ -1,0 +1,65 @@
+import gymnasium
+import numpy as np
+import pytest
+
+from calibration.gate import blocking_check, gait_checks, mishap_checks
+from calibration.trials import Purpose, play_on_all_cores
+from flywill import FlywillError
+from flywill.worlds.arena import Arena
+from flywill.worlds.coarse import FAST, CoarseParameters
+from flywill.worlds.interface import Primitive
+from flywill.worlds.settings import WorldSettings
+
+OPEN_TRIALS, CROWDED_TRIALS = 30, 12
+
+
+def failed(checks):
+    return [check for check in checks if not check.passed]
+
+
+@pytest.fixture(scope="module")
+def exact():
+    return play_on_all_cores(None, Purpose.GATE, OPEN_TRIALS, obstacles=False)
+
+
+def test_fast_physics_passes_a_short_gate_on_an_open_floor(exact):
+    fast = play_on_all_cores(FAST, Purpose.GATE, OPEN_TRIALS, obstacles=False)
+    assert not failed([*gait_checks(exact, fast), *mishap_checks(exact, fast, "open floor")])
+
+
+def test_obstacles_block_and_topple_the_fly_as_often():
+    both = [play_on_all_cores(model, Purpose.GATE, CROWDED_TRIALS, True) for model in (None, FAST)]
+    assert blocking_check(*both).value > 0.15
+    assert not failed([blocking_check(*both), *mishap_checks(*both, "obstacles")])
+
+
+def test_the_gate_refuses_a_coarse_step_that_was_not_fitted(exact):
+    unfitted = CoarseParameters(FAST.steps_per_decision, *[1] * (len(FAST) - 1))
+    coarse = play_on_all_cores(unfitted, Purpose.GATE, OPEN_TRIALS, obstacles=False)
+    assert len(failed(gait_checks(exact, coarse))) > 3
+
+
+def test_a_coarse_step_gets_the_mean_of_the_exact_controls_it_spans():
+    exact, fast = (Arena(WorldSettings(physics=name)) for name in ("exact", "fast"))
+    for arena in (exact, fast):
+        arena.reset(np.random.default_rng(0))
+    for primitive in Primitive:
+        ticks, steps = exact.controller.plan(primitive), fast.controller.plan(primitive)
+        edges = np.linspace(0, 1000, FAST.steps_per_decision + 1).round(6).astype(int)
+        np.testing.assert_allclose(steps, [part.mean(0) for part in np.split(ticks, edges[1:-1])])
+
+
+def test_fast_physics_leaves_the_exact_model_as_it_was():
+    def walk():
+        arena = Arena(WorldSettings())
+        arena.reset(np.random.default_rng(0))
+        return arena.step(Primitive.LEFT).observation.proprioception
+
+    before = walk()
+    Arena(WorldSettings(physics="fast"), fast=FAST._replace(friction=3))
+    np.testing.assert_array_equal(walk(), before)
+
+
+def test_the_ball_refuses_fast_physics():
+    with pytest.raises(FlywillError, match="arena alone"):
+        gymnasium.make("flywill/Ball-v0", physics="fast")
