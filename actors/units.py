@@ -24,6 +24,8 @@ class RolloutSettings(Settings):
     """Episodes that one actor steps together."""
     warmup_episodes: EpisodeCount = 256
     """Episodes played without learning, to set statistics and scales."""
+    overlap: bool = False
+    """Play the next rollout while the learner works, with a snapshot one update old."""
 
     def units(self, rollout: int) -> list[Unit]:
         episodes = range(self.episodes if rollout else self.warmup_episodes)

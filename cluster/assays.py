@@ -29,7 +29,7 @@ def ball_rollout(
 def record(
     assay: Assay, policy: Checkpoint, grooming: Grooming | None, missing: list[int], total: int
 ) -> None:
-    plan, shared = assay.plan, ray.put(policy._replace(optimizer={}))
+    plan, shared = assay.plan, ray.put(policy.as_milestone())
     done = (total - len(missing)) * plan.decisions
     with ExitStack() as stack:
         progress = stack.enter_context(Progress("assay", total * plan.decisions, done))

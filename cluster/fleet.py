@@ -4,7 +4,7 @@ import logging
 import time
 from collections import Counter, deque
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import ray
 from ray.rllib.utils.actor_manager import FaultTolerantActorManager
@@ -23,6 +23,12 @@ _PING = "ping"
 logging.getLogger("ray.rllib.utils.actor_manager").setLevel(logging.CRITICAL)
 
 
+class Rollout(NamedTuple):
+    episodes: Episodes
+    wall_s: float
+    actor_cpu_s: float
+
+
 class Fleet:
     """An actor gets work only after it has answered, so none waits on one that is starting."""
 
@@ -35,8 +41,9 @@ class Fleet:
 
     def play(
         self, snapshot: Snapshot, units: list[Unit], on_unit: Callable[[Episodes], None]
-    ) -> Episodes:
+    ) -> Rollout:
         """All the units' episodes, in the units' order. A lost unit is played again."""
+        began_s, cpu_s = time.monotonic(), 0.0
         shared = ray.put(snapshot)
         waiting = deque(range(len(units)))
         played: dict[int, Episodes] = {}
@@ -56,8 +63,10 @@ class Fleet:
                 if call.ok:
                     self._idle.append(call.actor_id)
                     if call.tag != _PING:
-                        played[int(call.tag)] = call.get()
-                        on_unit(call.get())
+                        episodes, unit_cpu_s = call.get()
+                        played[int(call.tag)] = episodes
+                        cpu_s += unit_cpu_s
+                        on_unit(episodes)
                     continue
                 if call.tag == _PING:
                     # Ray restarts an actor for ever, unless its constructor fails.
@@ -73,7 +82,8 @@ class Fleet:
                     say(f"a rollout actor lost unit {call.tag}; it will be played again")
                     waiting.appendleft(int(call.tag))
                 self._ping(call.actor_id)
-        return Episodes.join([played[index] for index in range(len(units))])
+        episodes = Episodes.join([played[index] for index in range(len(units))])
+        return Rollout(episodes, time.monotonic() - began_s, cpu_s)
 
     def close(self) -> None:
         self._manager.clear()

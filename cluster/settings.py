@@ -39,6 +39,7 @@ PRESETS: dict[str, Values] = {
     "paper": {},
     "quick": {
         "decisions": 200_000,
+        "physics": "fast",
         "rollout": {"episodes": 32, "episodes_per_unit": 2, "warmup_episodes": 16},
         "skill_gain": 32,
         "ppo": {

@@ -1,19 +1,23 @@
 """The training loop: collect a rollout, learn from it, save, and repeat."""
 
 import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import Any
 
 import ray
 
-from flywill.cluster.fleet import Fleet
+from flywill.agent.snapshot import Snapshot
+from flywill.cluster.fleet import Fleet, Rollout
 from flywill.cluster.metrics import episode_metrics, summary
 from flywill.cluster.runs import OpenRun
 from flywill.cluster.session import PRIVATE_CLUSTER, Placement
+from flywill.cluster.settings import RunSettings
 from flywill.cluster.workers import LearnerWorker, RolloutWorker, explain
 from flywill.errors import FlywillError
 from flywill.progress import Progress, say
-from flywill.storage.run import Checkpoint
+from flywill.storage.run import Checkpoint, Metrics
 from flywill.storage.tensorboard import tensorboard_log
 
 
@@ -39,42 +43,72 @@ def train(opened: OpenRun, placement: Placement) -> None:
         say(f"training {settings.drive} in {run.folder}: {actors} actors, learner on {device}")
 
         if checkpoint is None:
-            with Progress("warm-up", settings.rollout.warmup_episodes, unit="episodes") as progress:
-                episodes = fleet.play(
-                    snapshot, settings.rollout.units(0), lambda e: progress.advance(len(e.lengths))
-                )
-            snapshot, optimizer, _ = _from_learner(learner.learn.remote(episodes, 0))
-            checkpoint = Checkpoint(0, 0, settings.to_values(), snapshot, optimizer)
+            checkpoint = _warm_up(settings, snapshot, fleet, learner)
             run.save(checkpoint, metrics)
 
         log = stack.enter_context(tensorboard_log(run, metrics))
         progress = stack.enter_context(Progress("train", settings.decisions, checkpoint.decisions))
-        while checkpoint.decisions < settings.decisions:
-            rollout, began_s = checkpoint.rollouts + 1, time.monotonic()
-            episodes = fleet.play(
-                checkpoint.snapshot,
-                settings.rollout.units(rollout),
-                lambda unit: progress.advance(unit.decisions),
-            )
-            collected_s = time.monotonic()
-            snapshot, optimizer, learnt = _from_learner(learner.learn.remote(episodes, rollout))
-            learnt_s = time.monotonic()
 
-            decisions = checkpoint.decisions + episodes.decisions
-            row = {
-                "rollout": rollout,
-                "decisions": decisions,
-                **episode_metrics(episodes),
-                **learnt,
-                "time/collect_s": collected_s - began_s,
-                "time/learn_s": learnt_s - collected_s,
-                "time/decisions_per_s": episodes.decisions / (learnt_s - began_s),
-            }
+        def record(checkpoint: Checkpoint, row: Metrics) -> None:
             metrics.append(row)
-            checkpoint = Checkpoint(rollout, decisions, settings.to_values(), snapshot, optimizer)
             run.save(checkpoint, metrics)
             log(row)
             say(summary(row))
+
+        # The actors play on while a checkpoint is written.
+        writer, written = stack.enter_context(ThreadPoolExecutor(1)), None
+        for update in _updates(settings, checkpoint, fleet, learner, progress):
+            if written:
+                written.result()
+            written = writer.submit(record, *update)
+        if written:
+            written.result()
+
+
+def _warm_up(settings: RunSettings, snapshot: Snapshot, fleet: Fleet, learner: Any) -> Checkpoint:
+    with Progress("warm-up", settings.rollout.warmup_episodes, unit="episodes") as progress:
+        played = fleet.play(
+            snapshot, settings.rollout.units(0), lambda unit: progress.advance(len(unit.lengths))
+        )
+    snapshot, optimizer, _ = _from_learner(learner.learn.remote(played.episodes, 0))
+    return Checkpoint(0, 0, settings.to_values(), snapshot, optimizer, lagged={})
+
+
+def _updates(
+    settings: RunSettings, checkpoint: Checkpoint, fleet: Fleet, learner: Any, progress: Progress
+) -> Iterator[tuple[Checkpoint, Metrics]]:
+    """The state and the metrics after each rollout, until the budget is met."""
+
+    def play(snapshot: Snapshot, rollout: int) -> Rollout:
+        units = settings.rollout.units(rollout)
+        return fleet.play(snapshot, units, lambda unit: progress.advance(unit.decisions))
+
+    overlap, ahead, began_s = settings.rollout.overlap, None, time.monotonic()
+    while checkpoint.decisions < settings.decisions:
+        rollout = checkpoint.rollouts + 1
+        played = ahead or play(checkpoint.lagged or checkpoint.snapshot, rollout)
+        decisions = checkpoint.decisions + played.episodes.decisions
+        learning = learner.learn.remote(played.episodes, rollout)
+        if overlap and decisions < settings.decisions:
+            ahead = play(checkpoint.snapshot, rollout + 1)
+        snapshot, optimizer, learnt = _from_learner(learning)
+
+        lagged = checkpoint.snapshot if overlap else {}
+        checkpoint = Checkpoint(
+            rollout, decisions, settings.to_values(), snapshot, optimizer, lagged
+        )
+        ended_s = time.monotonic()
+        row = {
+            "rollout": rollout,
+            "decisions": decisions,
+            **episode_metrics(played.episodes),
+            **learnt,
+            "time/collect_s": played.wall_s,
+            "time/actor_cpu_s": played.actor_cpu_s,
+            "time/decisions_per_s": played.episodes.decisions / (ended_s - began_s),
+        }
+        began_s = ended_s
+        yield checkpoint, row
 
 
 def _from_learner(call: ray.ObjectRef) -> Any:

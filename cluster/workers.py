@@ -3,6 +3,7 @@
 Their imports wait until they are built, so that each process loads only what it needs.
 """
 
+import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -30,8 +31,10 @@ class RolloutWorker:
         torch.set_num_threads(1)
         self._actor = RolloutActor(settings, settings.seed, lambda: Arena(settings, grooming))
 
-    def play(self, snapshot: Arrays, unit: "Unit") -> "Episodes":
-        return self._actor.play(snapshot, unit)
+    def play(self, snapshot: Arrays, unit: "Unit") -> tuple["Episodes", float]:
+        """The episodes, and the CPU seconds they took."""
+        began_s = time.thread_time()
+        return self._actor.play(snapshot, unit), time.thread_time() - began_s
 
     # RLlib's actor manager reaches an actor through these two.
 
@@ -57,15 +60,18 @@ class LearnerWorker:
         if device == "cuda" and not has_gpu:
             raise FlywillError("torch cannot use the GPU: install its CUDA build, or drop --device")
         self._learner = Learner(settings, settings, settings.seed, "cuda" if has_gpu else "cpu")
+        self._overlap = settings.rollout.overlap
         if state is not None:
             self._learner.restore(*state)
         return self._learner.device, self._learner.snapshot()
 
     def learn(self, episodes: "Episodes", rollout: int) -> tuple[Arrays, Arrays, Metrics]:
         """The new snapshot, optimiser state and metrics. Rollout 0 is the warm-up."""
-        metrics = {}
+        metrics, began_s, began_cpu_s = {}, time.monotonic(), time.process_time()
         if rollout:
-            metrics = self._learner.update(episodes, rollout)
+            metrics = self._learner.update(episodes, rollout, lagged=self._overlap and rollout > 1)
+            metrics["time/learn_s"] = time.monotonic() - began_s
+            metrics["time/learner_cpu_s"] = time.process_time() - began_cpu_s
         else:
             self._learner.warm_up(episodes)
         return self._learner.snapshot(), self._learner.optimizer_state(), metrics

@@ -13,6 +13,7 @@ from flywill.agent.snapshot import Agent, Snapshot, to_array
 from flywill.drives.base import Transitions
 from flywill.drives.registry import DriveSettings
 from flywill.errors import FlywillError
+from flywill.learners.lag import catch_up
 from flywill.learners.ppo import PPO
 from flywill.learners.settings import LearnerSettings
 
@@ -31,7 +32,7 @@ class Learner:
         self.agent = Agent(drive).to(device)
         self.agent.policy.amplify_skill(settings.skill_gain)
         self._seed, self._drive_update = seed, settings.drive_update
-        self._ppo = PPO(self.agent.policy, settings.ppo)
+        self._ppo = PPO(self.agent.policy, settings.ppo, settings.learner.precision)
         self._optimizers = {"policy": self._ppo.optimizer}
         if trainable := [p for p in self.agent.drive.parameters() if p.requires_grad]:
             self._optimizers["drive"] = torch.optim.Adam(
@@ -42,11 +43,16 @@ class Learner:
         """Set statistics and scales from episodes, without learning."""
         self._calibrate(episodes)
 
-    def update(self, episodes: Episodes, rollout: int) -> dict[str, float]:
-        """Learn from episodes that were played with the present snapshot."""
+    def update(self, episodes: Episodes, rollout: int, lagged: bool = False) -> dict[str, float]:
+        """Learn from episodes played with the present snapshot or, if `lagged`, an older one."""
         rng = generator(self._seed, Stream.UPDATE, rollout)
-        drive_metrics = self._train_drive(self.transitions(episodes), rng)
-        ppo_metrics = self._ppo.learn(episodes, rng)
+        features = self._features(episodes)
+        drive_metrics = self._train_drive(episodes.transitions(features), rng)
+        weights = np.ones(episodes.decisions, np.float32)
+        if lagged:
+            episodes, weights = catch_up(episodes, self.agent.policy, features)
+        del features
+        ppo_metrics = self._ppo.learn(episodes, weights, rng)
         self._calibrate(episodes)
         if not all(tensor.isfinite().all() for tensor in self.agent.state_dict().values()):
             raise FlywillError(
@@ -57,15 +63,9 @@ class Learner:
             f"ppo/{name}": value for name, value in ppo_metrics.items()
         }
 
-    @torch.no_grad()
     def transitions(self, episodes: Episodes) -> Transitions:
         """The episodes as a drive sees them under the present encoder."""
-        senses = episodes.ommatidia, episodes.odor, episodes.proprioception
-        features = [
-            self.agent.policy.encoder(*(self._tensor(sense[rows]) for sense in senses))
-            for rows in _slices(len(episodes.values))
-        ]
-        return episodes.transitions(torch.cat(features))
+        return episodes.transitions(self._features(episodes))
 
     def snapshot(self) -> Snapshot:
         return self.agent.snapshot()
@@ -88,6 +88,15 @@ class Learner:
             name, key = label.split("/")
             optimizer = self._optimizers[name.partition(".")[0]]
             optimizer.state[self.agent.get_parameter(name)][key] = self._tensor(array)
+
+    @torch.no_grad()
+    def _features(self, episodes: Episodes) -> Tensor:
+        senses = episodes.ommatidia, episodes.odor, episodes.proprioception
+        features = [
+            self.agent.policy.encoder(*(self._tensor(sense[rows]) for sense in senses))
+            for rows in _slices(len(episodes.values))
+        ]
+        return torch.cat(features)
 
     def _train_drive(self, steps: Transitions, rng: np.random.Generator) -> dict[str, float]:
         drive, count = self.agent.drive, len(steps.step)

@@ -38,22 +38,24 @@ _RLLIB_METRICS = {
 
 
 class _PolicyModule(TorchRLModule, ValueFunctionAPI):
-    def __init__(self, policy: Policy) -> None:
+    def __init__(self, policy: Policy, precision: str) -> None:
         super().__init__(action_space=Discrete(len(Primitive)), model_config={})
-        self.policy = policy
+        self.policy, self._precision = policy, precision
 
     def _forward(self, batch: Batch, **kwargs: Any) -> Batch:
-        features = self.policy.encoder(*(batch[sense] for sense in Observation._fields))
-        logits, values = self.policy(features, batch["skill"], batch["step"])
+        device = batch["step"].device.type
+        with torch.autocast(device, torch.bfloat16, enabled=self._precision == "bfloat16"):
+            features = self.policy.encoder(*(batch[sense] for sense in Observation._fields))
+            logits, values = self.policy(features, batch["skill"], batch["step"])
         # RLlib hands the embeddings back to `compute_values`, which saves a second pass.
-        return {Columns.ACTION_DIST_INPUTS: logits, Columns.EMBEDDINGS: values}
+        return {Columns.ACTION_DIST_INPUTS: logits.float(), Columns.EMBEDDINGS: values.float()}
 
     def compute_values(self, batch: Batch, embeddings: Tensor | None = None) -> Tensor:
         return self._forward(batch)[Columns.EMBEDDINGS] if embeddings is None else embeddings
 
 
 class PPO(PPOTorchLearner):
-    def __init__(self, policy: Policy, settings: PPOSettings) -> None:
+    def __init__(self, policy: Policy, settings: PPOSettings, precision: str) -> None:
         config = PPOConfig().training(
             lr=settings.learning_rate,
             clip_param=settings.clip,
@@ -63,7 +65,7 @@ class PPO(PPOTorchLearner):
             vf_clip_param=math.inf,
         )
         module = MultiRLModule()
-        module.add_module(DEFAULT_MODULE_ID, _PolicyModule(policy))
+        module.add_module(DEFAULT_MODULE_ID, _PolicyModule(policy, precision))
         super().__init__(config=config, module=module)
         self.settings = settings
         self.optimizer = torch.optim.Adam(
@@ -73,10 +75,12 @@ class PPO(PPOTorchLearner):
         # RLlib would ask a running Ray for its device. Ours is wherever the policy lies.
         self._device = next(policy.parameters()).device
 
-    def learn(self, episodes: Episodes, rng: np.random.Generator) -> dict[str, float]:
-        """Train on one rollout, and return means over its minibatches."""
+    def learn(
+        self, episodes: Episodes, weights: np.ndarray, rng: np.random.Generator
+    ) -> dict[str, float]:
+        """Train on one rollout with a weight per advantage, and return means over minibatches."""
         history = []
-        for batch in self._minibatches(episodes, rng):
+        for batch in self._minibatches(episodes, weights, rng):
             rows = len(batch["step"])
             results = self.update(MultiAgentBatch({DEFAULT_MODULE_ID: SampleBatch(batch)}, rows))
             logged = results[DEFAULT_MODULE_ID]
@@ -93,7 +97,9 @@ class PPO(PPOTorchLearner):
             "first_log_probability_error": history[0]["log_probability_change"],
         }
 
-    def _minibatches(self, episodes: Episodes, rng: np.random.Generator) -> Iterator[Batch]:
+    def _minibatches(
+        self, episodes: Episodes, weights: np.ndarray, rng: np.random.Generator
+    ) -> Iterator[Batch]:
         advantages, returns = advantages_and_returns(episodes, self.settings)
         states, episode_of = episodes.state_of_decision, episodes.episode_of_decision
         arrays = {sense: getattr(episodes, sense)[states] for sense in Observation._fields} | {
@@ -102,6 +108,7 @@ class PPO(PPOTorchLearner):
             Columns.ACTIONS: episodes.actions.astype(np.int64),
             Columns.ACTION_DIST_INPUTS: episodes.logits.copy(),
             Columns.ADVANTAGES: advantages,
+            "weight": weights,
             Columns.VALUE_TARGETS: returns,
         }
         rollout = {name: torch.from_numpy(array).to(self._device) for name, array in arrays.items()}
@@ -117,6 +124,7 @@ class PPO(PPOTorchLearner):
                 if len(rows) > 1:
                     spread, mean = torch.std_mean(batch[Columns.ADVANTAGES])
                     batch[Columns.ADVANTAGES] = (batch[Columns.ADVANTAGES] - mean) / (spread + 1e-8)
+                batch[Columns.ADVANTAGES] *= batch["weight"]
                 yield batch
 
     @property

@@ -48,8 +48,8 @@ class ComputeSettings(Settings):
 
     threads: Annotated[int, Field(ge=1, le=256)] = 1
     """The learner's CPU threads (default: the usable cores, up to 8)."""
-    precision: Literal["float32"] = "float32"
-    """The learner's arithmetic."""
+    precision: Literal["float32", "bfloat16"] = "float32"
+    """The arithmetic of PPO's passes. bfloat16 is faster only on hardware made for it."""
 
 
 class LearnerSettings(Settings):

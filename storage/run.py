@@ -23,22 +23,29 @@ type Metrics = dict[str, float]
 _SETTINGS = "settings.toml"
 _METRICS = "metrics.parquet"
 _GROOMING = "grooming.safetensors"
+_ARRAY_PARTS = ("snapshot", "optimizer", "lagged")
 _CHECKPOINTS_KEPT = 2
 _MILESTONES = [lead * 10**power for power in range(4, 12) for lead in (1, 3)]
 
 
 class Checkpoint(NamedTuple):
-    """All that training goes on from. A milestone is one without its optimiser state."""
+    """All that training goes on from."""
 
     rollouts: int
     decisions: int
     settings: dict[str, Any]
     snapshot: Arrays
     optimizer: Arrays
+    lagged: Arrays
+    """When rollouts overlap: the snapshot before this one, which plays the next rollout."""
 
     @property
     def weights_sha256(self) -> str:
         return sha256(self.snapshot)
+
+    def as_milestone(self) -> "Checkpoint":
+        """Without the parts that only training needs."""
+        return self._replace(optimizer={}, lagged={})
 
 
 class Run:
@@ -119,7 +126,7 @@ class Run:
         before = metrics[-2]["decisions"] if len(metrics) > 1 else 0
         marks = [*_MILESTONES, checkpoint.settings["decisions"]]
         if not metrics or any(before < mark <= checkpoint.decisions for mark in marks):
-            _write(self._milestones, checkpoint._replace(optimizer={}))
+            _write(self._milestones, checkpoint.as_milestone())
         _write(self._checkpoints, checkpoint)
         for decisions in _saved_decisions(self._checkpoints)[:-_CHECKPOINTS_KEPT]:
             self._checkpoints.delete(_file_name(decisions))
@@ -137,16 +144,14 @@ def _saved_decisions(folder: Folder) -> list[int]:
 def _write(folder: Folder, checkpoint: Checkpoint) -> None:
     facts = checkpoint._asdict()
     arrays = {
-        f"{part}/{name}": array
-        for part in ("snapshot", "optimizer")
-        for name, array in facts.pop(part).items()
+        f"{part}/{name}": array for part in _ARRAY_PARTS for name, array in facts.pop(part).items()
     }
     write_bundle(folder, _file_name(checkpoint.decisions), Bundle(arrays, facts))
 
 
 def _read(folder: Folder, decisions: int, if_damaged: str) -> Checkpoint:
     arrays, facts = read_bundle(folder, _file_name(decisions), if_damaged)
-    parts: dict[str, Any] = {"snapshot": {}, "optimizer": {}}
+    parts: dict[str, Any] = {part: {} for part in _ARRAY_PARTS}
     for label, array in arrays.items():
         part, _, name = label.partition("/")
         parts[part][name] = array

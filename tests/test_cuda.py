@@ -29,7 +29,7 @@ def test_a_cuda_update_matches_the_cpu_and_its_checkpoint_resumes_there(drive, t
     assert_same_update(before, cpu.learner.snapshot(), gpu.learner.snapshot())
 
     state = gpu.learner.snapshot(), gpu.learner.optimizer_state()
-    Run(tmp_path).save(Checkpoint(1, episodes.decisions, {"decisions": 0}, *state), [])
+    Run(tmp_path).save(Checkpoint(1, episodes.decisions, {"decisions": 0}, *state, lagged={}), [])
     saved, resumed = Run(tmp_path).latest(), Trainer(drive, episodes=16, **SETTINGS)
     resumed.learner.restore(saved.snapshot, saved.optimizer)
     assert sha256(resumed.learner.snapshot()) == sha256(gpu.learner.snapshot())

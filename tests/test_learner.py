@@ -153,3 +153,18 @@ def test_a_reward_that_is_not_finite_stops_training():
     trainer.learner.agent.drive.discriminator[0].bias.data[0] = np.nan
     with pytest.raises(FlywillError, match="reward that is not finite"):
         trainer.play(1)
+
+
+def test_bfloat16_gives_nearly_the_gradient_of_float32():
+    gradients = []
+    for precision in ("float32", "bfloat16"):
+        trainer = Trainer("diayn", learner={"precision": precision}, ppo={"epochs": 1})
+        assert trainer.train(1)["ppo/first_log_probability_error"] < 1e-3
+        moments = trainer.learner.optimizer_state()  # after one step, a tenth of the gradient
+        gradients.append({k: v for k, v in moments.items() if k.endswith("/exp_avg")})
+    errors = [
+        np.linalg.norm(gradients[1][name] - plain) / np.linalg.norm(plain)
+        for name, plain in gradients[0].items()
+    ]
+    assert 1e-4 < np.median(errors) < 0.05
+    assert max(errors) < 0.25

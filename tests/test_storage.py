@@ -15,7 +15,9 @@ def save_rollouts(run, counts, budget):
         if rollout:
             metrics.append({"rollout": rollout, "decisions": decisions})
         weights = {"w": np.array(decisions)}
-        run.save(Checkpoint(rollout, decisions, {"decisions": budget}, weights, weights), metrics)
+        run.save(
+            Checkpoint(rollout, decisions, {"decisions": budget}, weights, weights, {}), metrics
+        )
 
 
 def test_milestones_are_the_start_the_round_numbers_and_the_end(tmp_path):
@@ -41,7 +43,7 @@ def test_a_save_that_fails_anywhere_leaves_a_whole_state(failing_flush, tmp_path
 
     monkeypatch.setattr(os, "fsync", flush)
     with pytest.raises(OSError, match="No space"):
-        run.save(Checkpoint(2, 20, {"decisions": 20}, {"w": np.array(20)}, {}), metrics)
+        run.save(Checkpoint(2, 20, {"decisions": 20}, {"w": np.array(20)}, {}, {}), metrics)
     latest = run.latest()
     assert latest.decisions == (20 if failing_flush == 5 else 10)
     assert latest.snapshot["w"] == run.metrics(latest)[-1]["decisions"] == latest.decisions
