@@ -20,6 +20,7 @@ lint: install
 	$(BIN)/lint-imports
 
 benchmark: install
+	$(UV) pip install --quiet --python $(BIN)/python --editable ".[benchmark]"
 	$(BIN)/python -m benchmarks
 
 # Run from / so that pyenv does not insist on this folder's version before uv can supply it.

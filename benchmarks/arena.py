@@ -23,6 +23,9 @@ def figures() -> Iterator[Figure]:
     yield Figure("  through Gymnasium, over its floor", ms["gym"] / ms["floor"], "x", at_most=1.2)
     yield Figure("  of which vision", ms["vision"], "ms", at_most=2)
     yield Figure("Reset over a decision", ms["reset"] / ms["decision"], "x", at_most=1)
+    yield Figure("Arena decision in fast physics", ms["fast"], "ms")
+    yield Figure("  exact over fast", ms["decision"] / ms["fast"], "x", at_least=3)
+    yield Figure("  the same through Gymnasium", ms["gym"] / ms["fast gym"], "x", at_least=3)
     stock_ms, ours_ms = _against_stock()
     yield Figure("Stock FlyGym decision", stock_ms, "ms")
     yield Figure("  over ours", stock_ms / ours_ms, "x", at_least=12)
@@ -30,19 +33,27 @@ def figures() -> Iterator[Figure]:
 
 def _against_the_floor() -> dict[str, float]:
     arena, ms = Arena(WorldSettings(obstacles=(50, 50))), defaultdict(list)
-    environment = gymnasium.make("flywill/Arena-v0", obstacles=(50, 50))
-    environment.reset()
-    environment.step(0)  # load the compiled code
+    fast = Arena(WorldSettings(obstacles=(50, 50), physics="fast"))
+    environments = {
+        name: gymnasium.make("flywill/Arena-v0", obstacles=(50, 50), physics=physics)
+        for name, physics in (("gym", "exact"), ("fast gym", "fast"))
+    }
+    fast.reset(np.random.default_rng(0))
+    fast.step(0)  # load the compiled code
     for seed in range(_EPISODES):
-        environment.reset(seed=seed)
         ms["reset"].append(timed_ms(arena.reset, np.random.default_rng(seed)))
+        fast.reset(np.random.default_rng(seed))
+        for environment in environments.values():
+            environment.reset(seed=seed)
         for primitive in np.random.default_rng(seed).integers(len(Primitive), size=_DECISIONS):
             replay = Replay(arena, primitive)
             ms["decision"].append(timed_ms(arena.step, primitive))
             ms["floor"].append(timed_ms(replay.run))
             # Straight after physics, so that its caches are as cold as in use.
             ms["vision"].append(timed_ms(arena.eyes.look, arena.data, arena.layout.obstacles_mm))
-            ms["gym"].append(timed_ms(environment.step, primitive))
+            ms["fast"].append(timed_ms(fast.step, primitive))
+            for name, environment in environments.items():
+                ms[name].append(timed_ms(environment.step, primitive))
             np.testing.assert_allclose(replay.data.qpos, arena.data.qpos, atol=1e-3)
     return {name: float(np.mean(times)) for name, times in ms.items()}
 

@@ -11,6 +11,7 @@ import mujoco
 import numba
 import numpy as np
 
+from flywill.worlds.arena import Arena
 from flywill.worlds.fly import Fly
 from flywill.worlds.interface import Primitive
 
@@ -43,10 +44,13 @@ class Replay:
 
     def __init__(self, fly: Fly, primitive: int) -> None:
         self._model, self.data = fly.model, copy.copy(fly.data)
+        if isinstance(fly, Arena):
+            fly._assign_slots()
+            self.data.mocap_pos = fly.data.mocap_pos
         self._controls = copy.deepcopy(fly.controller).plan(Primitive(primitive))
         self._pin = np.empty(0)
-        if primitive == Primitive.GROOM and fly.model.jnt_type[0] == mujoco.mjtJoint.mjJNT_FREE:
-            self._pin = fly._pinned_root if fly.controller.bout_steps else fly.data.qpos[:7].copy()
+        if primitive == Primitive.GROOM and isinstance(fly, Arena):
+            self._pin = fly._pinned_root if fly.controller.bout_ticks else fly.data.qpos[:7].copy()
 
     def run(self) -> None:
         data = self.data

@@ -33,7 +33,7 @@ def figures() -> Iterator[Figure]:
 
         def play_and_measure(unit: Unit, resets: int) -> tuple[Any, float]:
             ray.get(worker.apply.remote(resident_mb, resets=resets))
-            episodes = ray.get(worker.play.remote(snapshot, unit))
+            episodes, _ = ray.get(worker.play.remote(snapshot, unit))
             return episodes, ray.get(worker.apply.remote(resident_mb, resets=0))
 
         first, second, *_ = settings.rollout.units(1)
