@@ -5,24 +5,25 @@ import sys
 from collections.abc import Iterable
 
 from calibration.gate import Check, gate
-from calibration.trials import Purpose, play_on_all_cores
+from calibration.trials import Purpose, Scene, play_on_all_cores
 from flywill.storage.run import Run
 from flywill.worlds.coarse import FAST
 from flywill.worlds.interface import SAMPLES_PER_DECISION
 
+_STAGES = ["gait", "obstacles"]
 _FIT_TRIALS = 60
-_TRIALS_PER_GENERATION = [6] * 14 + [14] * 10
+_GATE_TRIALS = {Scene.OPEN_FLOOR: 104, Scene.CROWD: 60, Scene.HEAD_ON: 30}
 
 
-def fit(steps: int, spread: float) -> None:
-    from calibration.fit import fit_obstacles, search
+def fit(stages: list[str], steps: int, spread: float) -> None:
+    from calibration.fit import STAGES, search
 
-    exact = play_on_all_cores(None, Purpose.FIT, _FIT_TRIALS, obstacles=False)
-    start = FAST._replace(steps_per_decision=steps)
-    for parameters, cost in search(start, exact, spread, _TRIALS_PER_GENERATION):
-        print(f"{cost:.3f} {parameters}", flush=True)
-    exact = play_on_all_cores(None, Purpose.FIT, _FIT_TRIALS, obstacles=True)
-    print(fit_obstacles(parameters, exact))
+    parameters = FAST._replace(steps_per_decision=steps)
+    for stage in map(STAGES.get, stages):
+        exact = {s: play_on_all_cores(None, Purpose.FIT, _FIT_TRIALS, s) for s in stage.scenes}
+        for found, cost in search(stage, parameters, exact, spread):
+            print(f"{cost:.3f} {found}", flush=True)
+        parameters = found
 
 
 def report(checks: Iterable[Check]) -> None:
@@ -45,6 +46,7 @@ fitting.add_argument(
     metavar="N",
     help="Physics steps in a decision: a multiple of 5.",
 )
+fitting.add_argument("--stages", nargs="+", choices=_STAGES, default=_STAGES)
 fitting.add_argument("--spread", type=float, default=0.2, help="First step, in logarithms.")
 commands.add_parser("gate", help="Compare the shipped model's motion with exact physics.")
 transfer = commands.add_parser("transfer", help="Play a DIAYN run in both physics.")
@@ -53,10 +55,10 @@ transfer.add_argument("--episodes", type=int, default=300)
 
 options = parser.parse_args()
 if options.command == "fit":
-    fit(options.steps, options.spread)
+    fit(options.stages, options.steps, options.spread)
 elif options.command == "gate":
-    report(gate(open_trials=104, crowded_trials=60))
+    report(gate(_GATE_TRIALS))
 else:
     from calibration.transfer import transfer_checks
 
-    report(transfer_checks(Run.open(options.run).policy_at(None), options.episodes))
+    report(transfer_checks(Run.open(options.run), options.episodes))

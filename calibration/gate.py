@@ -1,11 +1,11 @@
 """The checks that a coarse model must pass against exact physics, on the same trials."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from calibration.trials import JOINTS, Motion, Purpose, play_on_all_cores
+from calibration.trials import JOINTS, Motion, Purpose, Scene, play_on_all_cores
 from flywill.worlds.coarse import FAST
 from flywill.worlds.interface import Ending, Primitive
 
@@ -24,18 +24,13 @@ class Check(NamedTuple):
         return bool(self.low <= self.value <= self.high)
 
 
-def gate(open_trials: int, crowded_trials: int) -> Iterator[Check]:
+def gate(trials: Mapping[Scene, int]) -> Iterator[Check]:
     """Every check on the shipped model's motion."""
-
-    def both_physics(trials: int, obstacles: bool) -> list[Motion]:
-        return [play_on_all_cores(model, Purpose.GATE, trials, obstacles) for model in (None, FAST)]
-
-    on_open_floor = both_physics(open_trials, obstacles=False)
-    yield from gait_checks(*on_open_floor)
-    yield from mishap_checks(*on_open_floor, "open floor")
-    among_obstacles = both_physics(crowded_trials, obstacles=True)
-    yield from mishap_checks(*among_obstacles, "obstacles")
-    yield blocking_check(*among_obstacles)
+    for scene, count in trials.items():
+        both = [play_on_all_cores(model, Purpose.GATE, count, scene) for model in (None, FAST)]
+        checks = gait_checks(*both) if scene == Scene.OPEN_FLOOR else obstacle_checks(*both)
+        for check in (*checks, *mishap_checks(*both)):
+            yield check._replace(name=f"{scene.name.lower()}: {check.name}")
 
 
 def gait_checks(exact: Motion, coarse: Motion) -> Iterator[Check]:
@@ -84,20 +79,21 @@ def proprioception_differences(exact: Motion, coarse: Motion) -> tuple[np.ndarra
     return (model.mean(0) - truth.mean(0)) / truth.std(0), model.std(0) / truth.std(0)
 
 
-def mishap_checks(exact: Motion, coarse: Motion, where: str) -> Iterator[Check]:
+def mishap_checks(exact: Motion, coarse: Motion) -> Iterator[Check]:
     mishaps = {
-        "flip": lambda motion: (motion.uprightness < 0).any(axis=1),
+        "flip": lambda motion: motion.flipped,
         "end early": lambda motion: motion.endings != Ending.TIME_LIMIT,
         "diverge": lambda motion: motion.endings == Ending.DIVERGED,
     }
     for name, happened in mishaps.items():
-        check = _within_sampling_error(happened(exact), happened(coarse))
-        yield check._replace(name=f"share of trials that {name}, {where}", low=-np.inf)
+        yield _paired_check(f"trials that {name}", happened(exact), happened(coarse))._replace(
+            low=-np.inf
+        )
 
 
-def blocking_check(exact: Motion, coarse: Motion) -> Check:
-    check = _within_sampling_error(blocked_shares(exact), blocked_shares(coarse))
-    return check._replace(name="share of straight walking that obstacles block")
+def obstacle_checks(exact: Motion, coarse: Motion) -> Iterator[Check]:
+    yield _paired_check("forward decisions blocked", blocked_shares(exact), blocked_shares(coarse))
+    yield _paired_check("trials that end free of them", exact.ended_free, coarse.ended_free)
 
 
 def blocked_shares(motion: Motion) -> np.ndarray:
@@ -111,8 +107,8 @@ def shared_decisions(exact: Motion, coarse: Motion) -> np.ndarray:
     return np.isfinite(exact.yaw_deg_s + coarse.yaw_deg_s)
 
 
-def _within_sampling_error(exact: np.ndarray, coarse: np.ndarray) -> Check:
-    """Both hold one number per trial, and the trials are paired."""
+def _paired_check(name: str, exact: np.ndarray, coarse: np.ndarray) -> Check:
+    """Whether the means of one number per trial agree within sampling error."""
     differences = coarse.astype(float) - exact
     slack = _STANDARD_ERRORS * differences.std(ddof=1) / np.sqrt(len(differences))
-    return Check("", coarse.mean(), exact.mean() - slack, exact.mean() + slack)
+    return Check(name, coarse.mean(), exact.mean() - slack, exact.mean() + slack)

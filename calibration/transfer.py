@@ -10,14 +10,20 @@ from calibration.gate import Check
 from flywill.actors.actor import RolloutActor
 from flywill.actors.units import Unit
 from flywill.cluster.settings import RunSettings
-from flywill.storage.run import Checkpoint
+from flywill.storage.run import Checkpoint, Run
 from flywill.worlds.arena import Arena
 
 _EPISODES_PER_UNIT = 10
 
 
-def transfer_checks(policy: Checkpoint, episodes: int) -> Iterator[Check]:
+def transfer_checks(run: Run, episodes: int) -> Iterator[Check]:
     """Both physics play the same fresh layouts and skills, judged by the run's discriminator."""
+    policy = run.policy_at(None)
+    if (policy.settings["drive"], policy.settings["physics"]) != (
+        "diayn",
+        "fast",
+    ) or run.grooming():
+        raise SystemExit("name a DIAYN run in fast physics, with the built-in grooming")
     chance = 1 / policy.settings["drive_options"]["skills"]
     fast, exact = (skill_accuracies(policy, physics, episodes) for physics in ("fast", "exact"))
     yield Check("skill accuracy in fast physics", fast.mean(), low=3 * chance)

@@ -11,11 +11,11 @@ from flywill.worlds.arena import Arena
 from flywill.worlds.body import ACTUATED_DOFS
 from flywill.worlds.coarse import CoarseParameters
 from flywill.worlds.interface import DECISION_S, PROPRIOCEPTION_DIM, Ending, Primitive
+from flywill.worlds.layout import OBSTACLE_RADIUS_MM, Layout
 from flywill.worlds.settings import WorldSettings
 
 DECISIONS = 50
 JOINTS = len(ACTUATED_DOFS)
-_CROWD = (120, 120)  # far more than training has, so that a trial meets several
 
 
 class Purpose(IntEnum):
@@ -25,12 +25,28 @@ class Purpose(IntEnum):
     GATE = 2
 
 
+class Scene(IntEnum):
+    OPEN_FLOOR = 0
+    CROWD = 1
+    """Mostly forward walking among obstacles."""
+    HEAD_ON = 2
+    """Walking straight at one obstacle, and pushing until the trial ends."""
+
+
+# The crowd is far denser than in training, so that a trial meets several obstacles.
+_OBSTACLES = {Scene.OPEN_FLOOR: (0, 0), Scene.CROWD: (120, 120), Scene.HEAD_ON: (1, 1)}
+_FREE_MM = 1.0
+_HEAD_ON_CORNERS_MM = (4.5, -1), (7, 1)
+
+
 class Motion(NamedTuple):
     """Axes are (trial, decision). Measures are NaN once a trial has ended."""
 
     actions: np.ndarray
     forward_mm_s: np.ndarray
     yaw_deg_s: np.ndarray
+    clearance_mm: np.ndarray
+    """From the thorax to the nearest obstacle's surface, on the level."""
     proprioception: np.ndarray
     """A third axis holds 45 joint angles, their velocities, and ten terms for the thorax."""
     endings: np.ndarray
@@ -41,44 +57,57 @@ class Motion(NamedTuple):
         """The vertical part of the thorax's up vector: below 0 the fly is on its back."""
         return -self.proprioception[..., 2 * JOINTS + 3]
 
+    @property
+    def flipped(self) -> np.ndarray:
+        return (self.uprightness < 0).any(axis=1)
+
+    @property
+    def ended_free(self) -> np.ndarray:
+        """Only tibiae and tarsi collide, so a fly may slip past an obstacle or even through it."""
+        last = np.isfinite(self.clearance_mm).sum(axis=1) - 1
+        return self.clearance_mm[np.arange(len(last)), last] > _FREE_MM
+
 
 def play(
-    coarse: CoarseParameters | None, purpose: Purpose, trials: Iterable[int], obstacles: bool
+    coarse: CoarseParameters | None, purpose: Purpose, trials: Iterable[int], scene: Scene
 ) -> Motion:
     """Play trials in a coarse model, or in the exact one."""
-    settings = WorldSettings(
-        physics="fast" if coarse else "exact", obstacles=_CROWD if obstacles else (0, 0)
-    )
+    settings = WorldSettings(physics="fast" if coarse else "exact", obstacles=_OBSTACLES[scene])
     arena = Arena(settings, fast=coarse) if coarse else Arena(settings)
     played = []
     for trial in trials:
-        rng = np.random.default_rng([purpose, obstacles, trial])
-        played.append(_play_trial(arena, _actions(trial, obstacles, rng), rng))
+        rng = np.random.default_rng([purpose, scene, trial])
+        actions, layout = _actions(trial, scene, rng), None
+        if scene == Scene.HEAD_ON:
+            layout = Layout(np.empty((0, 2)), rng.uniform(*_HEAD_ON_CORNERS_MM, (1, 2)))
+        arena.reset(rng, layout)
+        played.append(_play_trial(arena, actions))
     return Motion(*map(np.array, zip(*played, strict=True)))
 
 
 def play_on_all_cores(
-    coarse: CoarseParameters | None, purpose: Purpose, trials: int, obstacles: bool
+    coarse: CoarseParameters | None, purpose: Purpose, trials: int, scene: Scene
 ) -> Motion:
     played = joblib.Parallel(-1)(
-        joblib.delayed(play)(coarse, purpose, [trial], obstacles) for trial in range(trials)
+        joblib.delayed(play)(coarse, purpose, [trial], scene) for trial in range(trials)
     )
     return Motion(*map(np.concatenate, zip(*played, strict=True)))
 
 
-def _actions(trial: int, obstacles: bool, rng: np.random.Generator) -> np.ndarray:
+def _actions(trial: int, scene: Scene, rng: np.random.Generator) -> np.ndarray:
     """Odd trials hold each primitive for a while, as trained policies do; even ones dither."""
     draws = rng.integers(len(Primitive), size=DECISIONS)
-    if obstacles:
+    if scene == Scene.HEAD_ON:
+        return np.full(DECISIONS, Primitive.FORWARD)
+    if scene == Scene.CROWD:
         draws[rng.random(DECISIONS) < 0.6] = Primitive.FORWARD
     bouts = rng.geometric(0.25 if trial % 2 else 1, DECISIONS)
     return np.repeat(draws, bouts)[:DECISIONS]
 
 
-def _play_trial(arena: Arena, actions: np.ndarray, rng: np.random.Generator) -> Motion:
-    forward, yaw = np.full((2, DECISIONS), np.nan)
+def _play_trial(arena: Arena, actions: np.ndarray) -> Motion:
+    forward, yaw, clearance = np.full((3, DECISIONS), np.nan)
     proprioception = np.full((DECISIONS, PROPRIOCEPTION_DIM), np.nan)
-    arena.reset(rng)
     for index, action in enumerate(actions):
         position, heading = arena.position_mm, arena.heading_rad
         observation, _, ending = arena.step(action)
@@ -88,7 +117,9 @@ def _play_trial(arena: Arena, actions: np.ndarray, rng: np.random.Generator) -> 
         ahead = np.cos(heading + turn / 2), np.sin(heading + turn / 2)
         forward[index] = (arena.position_mm - position)[:2] @ ahead / DECISION_S
         yaw[index] = np.degrees(turn) / DECISION_S
+        distances_mm = np.hypot(*(arena.layout.obstacles_mm - arena.position_mm[:2]).T)
+        clearance[index] = distances_mm.min(initial=np.inf) - OBSTACLE_RADIUS_MM
         proprioception[index] = observation.proprioception
         if ending is not None:
             break
-    return Motion(actions, forward, yaw, proprioception, np.array(ending))
+    return Motion(actions, forward, yaw, clearance, proprioception, np.array(ending))

@@ -2,15 +2,15 @@ import gymnasium
 import numpy as np
 import pytest
 
-from calibration.gate import blocking_check, gait_checks, mishap_checks
-from calibration.trials import Purpose, play_on_all_cores
+from calibration.gate import gait_checks, gate, mishap_checks
+from calibration.trials import Purpose, Scene, play_on_all_cores
 from flywill import FlywillError
 from flywill.worlds.arena import Arena
 from flywill.worlds.coarse import FAST, CoarseParameters
 from flywill.worlds.interface import Primitive
 from flywill.worlds.settings import WorldSettings
 
-OPEN_TRIALS, CROWDED_TRIALS = 30, 12
+OPEN_TRIALS = 30
 
 
 def failed(checks):
@@ -19,23 +19,23 @@ def failed(checks):
 
 @pytest.fixture(scope="module")
 def exact():
-    return play_on_all_cores(None, Purpose.GATE, OPEN_TRIALS, obstacles=False)
+    return play_on_all_cores(None, Purpose.GATE, OPEN_TRIALS, Scene.OPEN_FLOOR)
 
 
 def test_fast_physics_passes_a_short_gate_on_an_open_floor(exact):
-    fast = play_on_all_cores(FAST, Purpose.GATE, OPEN_TRIALS, obstacles=False)
-    assert not failed([*gait_checks(exact, fast), *mishap_checks(exact, fast, "open floor")])
+    fast = play_on_all_cores(FAST, Purpose.GATE, OPEN_TRIALS, Scene.OPEN_FLOOR)
+    assert not failed([*gait_checks(exact, fast), *mishap_checks(exact, fast)])
 
 
 def test_obstacles_block_and_topple_the_fly_as_often():
-    both = [play_on_all_cores(model, Purpose.GATE, CROWDED_TRIALS, True) for model in (None, FAST)]
-    assert blocking_check(*both).value > 0.15
-    assert not failed([blocking_check(*both), *mishap_checks(*both, "obstacles")])
+    checks = list(gate({Scene.CROWD: 12, Scene.HEAD_ON: 8}))
+    assert not failed(checks)
+    assert {check.name: check.value for check in checks}["head_on: forward decisions blocked"] > 0.7
 
 
 def test_the_gate_refuses_a_coarse_step_that_was_not_fitted(exact):
     unfitted = CoarseParameters(FAST.steps_per_decision, *[1] * (len(FAST) - 1))
-    coarse = play_on_all_cores(unfitted, Purpose.GATE, OPEN_TRIALS, obstacles=False)
+    coarse = play_on_all_cores(unfitted, Purpose.GATE, OPEN_TRIALS, Scene.OPEN_FLOOR)
     assert len(failed(gait_checks(exact, coarse))) > 3
 
 

@@ -33,18 +33,22 @@ class CoarseParameters(NamedTuple):
     """On top of the four above."""
     passive_damping: float
     passive_stiffness: float
-    contact_time: float
-    contact_damping: float
+    floor_time: float
+    floor_damping: float
     floor_softness: float
     """Of 1 - impedance."""
-    margin: float
-    friction: float
+    floor_margin: float
+    floor_friction: float
     friction_hardness: float
     """MuJoCo's `impratio`."""
     front_adhesion: float
     middle_adhesion: float
     hind_adhesion: float
+    obstacle_time: float
+    obstacle_damping: float
     obstacle_softness: float
+    obstacle_margin: float
+    obstacle_friction: float
 
 
 FAST = CoarseParameters(
@@ -60,18 +64,22 @@ FAST = CoarseParameters(
     middle_leg_damping=0.912,
     passive_damping=3.13,
     passive_stiffness=0.39,
-    contact_time=2.38,
-    contact_damping=5.17,
+    floor_time=2.38,
+    floor_damping=5.17,
     floor_softness=29.8,
-    margin=2.65,
-    friction=0.895,
+    floor_margin=2.65,
+    floor_friction=0.895,
     friction_hardness=0.558,
     front_adhesion=0.473,
     middle_adhesion=1.01,
     hind_adhesion=0.797,
-    obstacle_softness=21.1,
+    obstacle_time=4.08,
+    obstacle_damping=1.21,
+    obstacle_softness=19.3,
+    obstacle_margin=2.12,
+    obstacle_friction=1.19,
 )
-"""Found by `python -m calibration fit`."""
+"""From `python -m calibration fit`. Stored runs resume in it, so a refit needs a new name."""
 
 _SOLVER_TOLERANCE = 1e-2
 
@@ -102,13 +110,18 @@ def coarsen(exact: mujoco.MjModel, scales: CoarseParameters) -> mujoco.MjModel:
     model.actuator_gainprm[neck] *= scales.head_gain
     model.actuator_biasprm[neck] *= scales.head_gain
 
-    model.pair_solref *= scales.contact_time, scales.contact_damping
     shapes = model.geom_type[np.stack([model.pair_geom1, model.pair_geom2], axis=1)]
-    on_floor = (shapes == mujoco.mjtGeom.mjGEOM_PLANE.value).any(axis=1, keepdims=True)
-    softness = np.where(on_floor, scales.floor_softness, scales.obstacle_softness)
-    model.pair_solimp[:, :2] = 1 - softness * (1 - model.pair_solimp[:, :2])
-    model.pair_margin *= scales.margin
-    model.pair_friction[:, :2] *= scales.friction
+    on_floor = (shapes == mujoco.mjtGeom.mjGEOM_PLANE.value).any(axis=1)
+    for surface, pairs in (("floor", on_floor), ("obstacle", ~on_floor)):
+        time, damping, softness, margin, friction = (
+            getattr(scales, f"{surface}_{name}")
+            for name in ("time", "damping", "softness", "margin", "friction")
+        )
+        model.pair_solref[pairs] *= time, damping
+        model.pair_solimp[pairs, :2] = 1 - softness * (1 - model.pair_solimp[pairs, :2])
+        model.pair_margin[pairs] *= margin
+        model.pair_friction[pairs, :2] *= friction
+
     adhesion = scales.front_adhesion, scales.middle_adhesion, scales.hind_adhesion
     model.actuator_gainprm[ADHESION_START:, 0] *= np.tile(adhesion, 2)
     mujoco.mj_setConst(model, mujoco.MjData(model))
