@@ -11,6 +11,8 @@ from flywill.worlds.retina import retina
 
 _EYE_CODE, _ODOR_CODE, _PROPRIOCEPTION_CODE = 64, 16, 64
 FEATURE_DIM = 2 * _EYE_CODE + _ODOR_CODE + ODOR_DIM + _PROPRIOCEPTION_CODE + PROPRIOCEPTION_DIM
+_ROWS_IN_CACHE = 200
+"""A CPU convolves pieces of this size much faster than a whole minibatch."""
 
 
 def orthogonal[Layer: (nn.Linear, nn.Conv2d)](layer: Layer, gain: float = math.sqrt(2)) -> Layer:
@@ -58,6 +60,8 @@ class Encoder(nn.Module):
 
     def see(self, ommatidia: Tensor) -> Tensor:
         """uint8 (row, eye, 623) to both eyes' codes, (row, 128)."""
+        if ommatidia.is_cpu and len(ommatidia) > _ROWS_IN_CACHE:
+            return torch.cat([self.see(rows) for rows in ommatidia.split(_ROWS_IN_CACHE)])
         readings = nn.functional.pad(ommatidia.flatten(0, 1), (0, 1)) / 255
         cells = readings.index_select(1, self.image_sources.flatten())
         images = cells.unflatten(1, self.image_sources.shape).permute(0, 3, 1, 2)

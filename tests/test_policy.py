@@ -52,3 +52,17 @@ def test_primitives_are_drawn_with_their_softmax_probabilities():
     )
     draws = [sample_primitive(np.log(probabilities) + 5, rng) for _ in range(20_000)]
     np.testing.assert_allclose(np.bincount(draws) / len(draws), probabilities, atol=0.01)
+
+
+def test_seeing_in_pieces_gives_the_codes_and_gradients_of_one_plain_pass():
+    torch.manual_seed(0)
+    encoder = Policy(0).encoder
+    ommatidia = torch.randint(256, (450, 2, 623), dtype=torch.uint8)
+    images = torch.tensor(np.array([to_images(row.numpy()) for row in ommatidia]))
+    ours, plain = encoder.see(ommatidia), encoder.eye(images.flatten(0, 1)).reshape(450, 128)
+    torch.testing.assert_close(ours, plain)
+    gradients = [
+        torch.autograd.grad(codes.square().mean(), list(encoder.eye.parameters()))
+        for codes in (ours, plain)
+    ]
+    torch.testing.assert_close(*gradients, rtol=1e-3, atol=1e-5)
