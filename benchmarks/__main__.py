@@ -11,10 +11,10 @@ NAMES = ("startup", "arena", "ball", "memory", "epoch", "training", "learner")
 def meets_targets(name: str) -> bool:
     all_met = True
     for figure in import_module(f"benchmarks.{name}").figures():
-        bounds = {"at least": figure.at_least, "at most": figure.at_most}
-        target = " ".join(f"{word} {bound}" for word, bound in bounds.items() if bound is not None)
+        bounds = {"at least": figure.at_least, "at most": figure.at_most, "goal": figure.goal}
+        target = ", ".join(f"{word} {bound}" for word, bound in bounds.items() if bound is not None)
         verdict = "" if figure.met else "MISSED"
-        line = f"{figure.name:44}{figure.value:9.2f} {figure.unit:4}{target:14}{verdict}"
+        line = f"{figure.name:44}{figure.value:9.2f} {figure.unit:4}{target:26}{verdict}"
         print(line.rstrip(), flush=True)
         all_met &= figure.met
     return all_met

@@ -24,7 +24,7 @@ def figures() -> Iterator[Figure]:
     yield Figure("  of which vision", ms["vision"], "ms", at_most=2)
     yield Figure("Reset over a decision", ms["reset"] / ms["decision"], "x", at_most=1)
     yield Figure("Arena decision in fast physics", ms["fast"], "ms")
-    yield Figure("  exact over fast", ms["decision"] / ms["fast"], "x", at_least=3)
+    yield Figure("  exact over fast", ms["decision"] / ms["fast"], "x", at_least=3, goal=5)
     yield Figure("  the same through Gymnasium", ms["gym"] / ms["fast gym"], "x", at_least=3)
     stock_ms, ours_ms = _against_stock()
     yield Figure("Stock FlyGym decision", stock_ms, "ms")

@@ -38,5 +38,5 @@ def figures() -> Iterator[Figure]:
     times_ms = [[timed_ms(epoch) for epoch in epochs.values()] for _ in range(1 + _REPEATS)]
     float32_ms, bfloat16_ms, peer_ms = np.median(times_ms[1:], axis=0) / rollout.decisions
     yield Figure("PPO epoch, per 1,000 decisions", 1000 * float32_ms, "ms")
-    yield Figure("  sb3-contrib's over ours", peer_ms / float32_ms, "x", at_least=1.5)
+    yield Figure("  sb3-contrib's over ours", peer_ms / float32_ms, "x", at_least=1.5, goal=2.5)
     yield Figure("  sb3-contrib's over ours in bfloat16", peer_ms / bfloat16_ms, "x")

@@ -25,6 +25,7 @@ class Figure(NamedTuple):
     unit: str
     at_least: float | None = None
     at_most: float | None = None
+    goal: float | None = None
 
     @property
     def met(self) -> bool:

@@ -31,15 +31,15 @@ def figures() -> Iterator[Figure]:
         alone = _train("fast", 4, actors=1)
 
     yield Figure("Training, stock FlyGym and sb3-contrib", peer_per_s, "/s")
-    for name, metrics, least in (("exact", exact, 11), ("fast", fast, 33)):
+    for name, metrics, least, goal in (("exact", exact, 11, 14), ("fast", fast, 33, 55)):
         per_s = metrics["played"].sum() / metrics["wall_s"].sum()
         busy_s = (metrics["time/actor_cpu_s"] + metrics["time/learner_cpu_s"]).sum()
         busy = 100 * busy_s / (_CORES * metrics["wall_s"].sum())
         yield Figure(f"Training in {name} physics", per_s, "/s")
-        yield Figure("  over the peer", per_s / peer_per_s, "x", at_least=least)
-        yield Figure("  core time in worlds, networks, updates", busy, "%", at_least=90)
+        yield Figure("  over the peer", per_s / peer_per_s, "x", at_least=least, goal=goal)
+        yield Figure("  core time in worlds, networks, updates", busy, "%", at_least=90, goal=95)
     scaling = alone["time/collect_s"].sum() / fast["time/collect_s"].sum()
-    yield Figure("Collection, two actors over one", scaling, "x", at_least=1.85)
+    yield Figure("Collection, two actors over one", scaling, "x", at_least=1.85, goal=1.95)
 
 
 def _train(physics: str, rollouts: int, actors: int) -> dict[str, np.ndarray]:

@@ -56,8 +56,8 @@ def open_for_training(run: Run, given: Values) -> Iterator[OpenRun]:
 
 
 def _reopen(run: Run, given: Values) -> OpenRun:
-    saved, checkpoint, grooming = run.settings(), run.latest(), stored_grooming(run)
-    if checkpoint and (difference := first_difference(checkpoint.settings, saved)):
+    saved, checkpoint, grooming = _completed(run.settings()), run.latest(), stored_grooming(run)
+    if checkpoint and (difference := first_difference(_completed(checkpoint.settings), saved)):
         name, was, _ = difference
         raise FlywillError(f"settings.toml in {run.folder} was edited: put back {name} = {was}")
     if grooming is not None and isinstance(named := given.get("grooming"), str):
@@ -65,10 +65,12 @@ def _reopen(run: Run, given: Values) -> OpenRun:
         given = {**given, "grooming": saved["grooming"]}
     settings = resumed_settings(saved, given, run.folder)
 
-    opened = OpenRun(run, settings, grooming, checkpoint, run.metrics(checkpoint))
-    if settings.decisions != saved["decisions"] and not opened.finished:
-        run.save_settings(settings.to_values())
-    return opened
+    return OpenRun(run, settings, grooming, checkpoint, run.metrics(checkpoint))
+
+
+def _completed(saved: Values) -> Values:
+    """With defaults for whatever is left out."""
+    return RunSettings.parse(saved).to_values()
 
 
 def _check_same_grooming(stored: Grooming, named: str, first_named: str) -> None:

@@ -1,6 +1,7 @@
 """A run's settings: every part's own, the presets, and how a user's values combine with them."""
 
 from collections.abc import Mapping
+from os.path import expanduser
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -81,11 +82,11 @@ def given_values(config: Location | None, flags: Values) -> dict[str, Any]:
             return values
         return {
             **values,
-            "grooming": str(folder.absolute() / Path(values["grooming"]).expanduser()),
+            "grooming": str(folder.absolute() / expanduser(values["grooming"])),
         }
 
     from_file = (
-        {} if config is None else located(read_toml(config), Path(config).expanduser().parent)
+        {} if config is None else located(read_toml(config), Path(expanduser(config)).parent)
     )
     return merge(from_file, located(flags, Path()))
 

@@ -27,20 +27,25 @@ def train(opened: OpenRun, placement: Placement) -> None:
     if device == "cuda" and not resources.get("GPU"):
         raise FlywillError("Ray found no GPU: drop --device to learn on the CPU")
     cores = max(1, int(resources.get("CPU", 0)))
+    gpus = int(device != "cpu" and resources.get("GPU", 0) >= 1)
+    learner_cores = _cores_for_learner(settings, gpus, cores)
+    cores -= learner_cores
     actors = min(placement.actors or cores, len(settings.rollout.units(1)))
     if resources.get(PRIVATE_CLUSTER):
         actors = min(actors, cores)  # it will not grow
-    gpus = int(device != "cpu" and resources.get("GPU", 0) >= 1)
 
     with ExitStack() as stack:
-        learner = LearnerWorker.options(num_gpus=gpus).remote()  # type: ignore[attr-defined]
+        learner = LearnerWorker.options(num_cpus=learner_cores, num_gpus=gpus).remote()  # type: ignore[attr-defined]
         stack.callback(ray.kill, learner)
         state = checkpoint and (checkpoint.snapshot, checkpoint.optimizer)
         started = learner.start.remote(settings, device, state)
+        if learner_cores:
+            _from_learner(started)  # or the actors might leave no node with room for it
         fleet = Fleet([RolloutWorker.remote(settings, grooming) for _ in range(actors)])  # type: ignore[attr-defined]
         stack.callback(fleet.close)
         device, snapshot = _from_learner(started)
         say(f"training {settings.drive} in {run.folder}: {actors} actors, learner on {device}")
+        run.save_settings(settings.to_values())  # a larger budget counts only from here
 
         if checkpoint is None:
             checkpoint = _warm_up(settings, snapshot, fleet, learner)
@@ -63,6 +68,15 @@ def train(opened: OpenRun, placement: Placement) -> None:
             written = writer.submit(record, *update)
         if written:
             written.result()
+
+
+def _cores_for_learner(settings: RunSettings, gpus: int, cores: int) -> int:
+    """None if it works while the actors wait, or if a small cluster is better off sharing."""
+    largest_node = max(
+        int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]
+    )
+    wanted = min(1 if gpus else settings.learner.threads, largest_node)
+    return wanted if settings.rollout.overlap and cores >= 4 * wanted else 0
 
 
 def _warm_up(settings: RunSettings, snapshot: Snapshot, fleet: Fleet, learner: Any) -> Checkpoint:
@@ -88,6 +102,7 @@ def _updates(
         rollout = checkpoint.rollouts + 1
         played = ahead or play(checkpoint.lagged or checkpoint.snapshot, rollout)
         decisions = checkpoint.decisions + played.episodes.decisions
+        learning_from_s = time.monotonic()
         learning = learner.learn.remote(played.episodes, rollout)
         if overlap and decisions < settings.decisions:
             ahead = play(checkpoint.snapshot, rollout + 1)
@@ -97,7 +112,9 @@ def _updates(
         checkpoint = Checkpoint(
             rollout, decisions, settings.to_values(), snapshot, optimizer, lagged
         )
+        # With overlap, a rollout takes as long as the slower of its two halves.
         ended_s = time.monotonic()
+        spent_s = max(played.wall_s, ended_s - learning_from_s) if overlap else ended_s - began_s
         row = {
             "rollout": rollout,
             "decisions": decisions,
@@ -105,7 +122,7 @@ def _updates(
             **learnt,
             "time/collect_s": played.wall_s,
             "time/actor_cpu_s": played.actor_cpu_s,
-            "time/decisions_per_s": played.episodes.decisions / (ended_s - began_s),
+            "time/decisions_per_s": played.episodes.decisions / spent_s,
         }
         began_s = ended_s
         yield checkpoint, row

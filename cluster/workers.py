@@ -45,8 +45,7 @@ class RolloutWorker:
         return func(self, **kwargs)
 
 
-# It claims no core, because it works while the actors wait.
-@ray.remote(num_cpus=0)
+@ray.remote
 class LearnerWorker:
     def start(
         self, settings: RunSettings, device: str, state: tuple[Arrays, Arrays] | None

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _DEMO_TRAINING: dict[str, Any] = {
     "drive": "diayn",
+    "physics": "exact",
     "decisions": 800,
     "rollout": {"episodes": 4, "warmup_episodes": 2, "episodes_per_unit": 1},
 }

@@ -22,7 +22,7 @@ class Folder:
     def __init__(self, location: Location) -> None:
         if "://" in str(location):
             raise FlywillError(f"{location} is not a local path: give a folder on this machine")
-        self.path = Path(location).expanduser().absolute()
+        self.path = Path(os.path.expanduser(location)).absolute()
         self._files = LocalFileSystem()
 
     def __str__(self) -> str:

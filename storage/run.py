@@ -21,6 +21,7 @@ from flywill.storage.toml import read_toml
 type Metrics = dict[str, float]
 
 _SETTINGS = "settings.toml"
+_ALWAYS_SAVED = ("drive", "drive_options", "task", "physics", "preset", "seed", "decisions")
 _METRICS = "metrics.parquet"
 _GROOMING = "grooming.safetensors"
 _ARRAY_PARTS = ("snapshot", "optimizer", "lagged")
@@ -69,7 +70,13 @@ class Run:
             raise FlywillError(f"{self.folder} is in use and is not a run: choose another --out")
 
     def settings(self) -> dict[str, Any]:
-        return read_toml(self.folder.path / _SETTINGS)
+        settings = read_toml(path := self.folder.path / _SETTINGS)
+        if missing := [name for name in _ALWAYS_SAVED if name not in settings]:
+            raise FlywillError(
+                f"{path} has no {missing[0]}, so it is not as `flywill train` wrote it: "
+                "restore it, or choose another folder"
+            )
+        return settings
 
     def save_settings(self, settings: dict[str, Any]) -> None:
         text = tomli_w.dumps({"format_version": FORMAT_VERSION} | settings)

@@ -1,7 +1,7 @@
 """Settings as TOML."""
 
+import os
 import tomllib
-from pathlib import Path
 from typing import Any
 
 from flywill.errors import FlywillError
@@ -13,7 +13,7 @@ MAX_BYTES = 100_000
 
 def read_toml(location: Location) -> dict[str, Any]:
     try:
-        with Path(location).expanduser().open(encoding="utf-8-sig") as file:
+        with open(os.path.expanduser(location), encoding="utf-8-sig") as file:
             text = file.read(MAX_BYTES + 1)
         if len(text) > MAX_BYTES:
             raise FlywillError(f"{location} is over 100 kB: name a TOML file of settings")

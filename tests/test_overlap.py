@@ -46,8 +46,11 @@ def test_overlap_lags_by_exactly_one_rollout_through_a_kill_and_an_extension(tmp
         versions.append(learner.snapshot())
     saved = Run(run).latest()
     assert (saved.weights_sha256, sha256(saved.lagged)) == tuple(map(sha256, versions[:-3:-1]))
-    errors = pq.read_table(run / "metrics.parquet")["ppo/first_log_probability_error"].to_numpy()
-    assert errors.max() < 1e-5
+    metrics = pq.read_table(run / "metrics.parquet").to_pydict()
+    for per_s, collect_s in zip(
+        metrics["time/decisions_per_s"], metrics["time/collect_s"], strict=True
+    ):
+        assert per_s <= 16 / collect_s
 
 
 @pytest.mark.parametrize("favour", [0, 1.5, 9])

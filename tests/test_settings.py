@@ -147,6 +147,15 @@ def test_folders_that_are_not_runs_are_refused(refused, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["thesis.tex"]
 
 
+def test_a_folder_with_some_other_settings_file_is_not_taken_for_a_run(refused, tmp_path):
+    (tmp_path / "settings.toml").write_text('drive = "rnd"')
+    before = contents(tmp_path)
+    for command in (("train", "--out"), ("status",), ("report",)):
+        assert "not as `flywill train` wrote it" in refused(*command, tmp_path)
+    assert contents(tmp_path) == before
+    assert "is not a run" in refused("status", "~nobody-of-this-name/run")
+
+
 def test_a_run_keeps_its_own_copy_of_a_grooming_recording(tmp_path):
     def record(path, angle):
         path.write_text("\n".join(map(",".join, [GROOMING_DOFS, [angle] * 17, [angle] * 17])))
