@@ -1,6 +1,7 @@
 """Fit fast physics to exact physics, or check it. A failed check sets the exit status."""
 
 import argparse
+import math
 import sys
 from collections.abc import Iterable
 
@@ -28,9 +29,13 @@ def fit(stages: list[str], steps: int, spread: float) -> None:
 
 def report(checks: Iterable[Check]) -> None:
     all_passed = True
+    print(f"{'':62}{'value':>9}{'exact':>9}{'least':>9}{'most':>9}")
     for check in checks:
-        bounds = f"{check.low:9.3f} to {check.high:.3f}"
-        print(f"{check.name:58}{check.value:9.3f}{bounds}{'' if check.passed else '  FAILED'}")
+        numbers = check.value, check.exact, check.low, check.high
+        cells = "".join(
+            f"{number:9.3f}" if math.isfinite(number) else " " * 9 for number in numbers
+        )
+        print(f"{check.name:62}{cells}{'' if check.passed else '  FAILED'}", flush=True)
         all_passed &= check.passed
     sys.exit(not all_passed)
 

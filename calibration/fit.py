@@ -63,7 +63,7 @@ def _gait_cost(exact: Motion, coarse: Motion) -> float:
         # A fly that has fallen counts as a large error, and no single decision rules the fit.
         cost += np.mean(np.arcsinh(np.nan_to_num(errors / typical, nan=5)) ** 2)
     checks = mean_checks(exact, coarse)
-    misses = [(c.value - (c.low + c.high) / 2) / (c.high - c.low) for c in checks]
+    misses = [(c.value - c.exact) / (c.high - c.low) for c in checks]
     cost += 0.5 * np.nansum(np.square(misses))
 
     shifts, ratios = proprioception_differences(exact, coarse)

@@ -18,6 +18,8 @@ class Check(NamedTuple):
     value: float
     low: float = -np.inf
     high: float = np.inf
+    exact: float = np.nan
+    """The same measure in exact physics, where there is one."""
 
     @property
     def passed(self) -> bool:
@@ -59,17 +61,10 @@ def mean_checks(exact: Motion, coarse: Motion) -> Iterator[Check]:
     both = shared_decisions(exact, coarse)
     for primitive in Primitive:
         chosen, name = both & (exact.actions == primitive), primitive.name.lower()
-        speed, yaw = exact.forward_mm_s[chosen].mean(), exact.yaw_deg_s[chosen].mean()
-        slack = max(0.1 * abs(yaw), 15)
-        yield Check(
-            f"{name}, mean forward_mm_s",
-            coarse.forward_mm_s[chosen].mean(),
-            speed - 0.7,
-            speed + 0.7,
-        )
-        yield Check(
-            f"{name}, mean yaw_deg_s", coarse.yaw_deg_s[chosen].mean(), yaw - slack, yaw + slack
-        )
+        for measure in ("forward_mm_s", "yaw_deg_s"):
+            truth, value = (getattr(motion, measure)[chosen].mean() for motion in (exact, coarse))
+            slack = 0.7 if measure == "forward_mm_s" else max(0.1 * abs(truth), 15)
+            yield Check(f"{name}, mean {measure}", value, truth - slack, truth + slack, truth)
 
 
 def proprioception_differences(exact: Motion, coarse: Motion) -> tuple[np.ndarray, np.ndarray]:
@@ -111,4 +106,4 @@ def _paired_check(name: str, exact: np.ndarray, coarse: np.ndarray) -> Check:
     """Whether the means of one number per trial agree within sampling error."""
     differences = coarse.astype(float) - exact
     slack = _STANDARD_ERRORS * differences.std(ddof=1) / np.sqrt(len(differences))
-    return Check(name, coarse.mean(), exact.mean() - slack, exact.mean() + slack)
+    return Check(name, coarse.mean(), exact.mean() - slack, exact.mean() + slack, exact.mean())

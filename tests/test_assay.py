@@ -170,8 +170,12 @@ def test_a_report_does_not_overwrite_other_kinds_of_file(run):
         flywill.report(run, out=run / "settings.toml")
 
 
-@pytest.mark.parametrize("world", ["arena", "ball"])
-def test_watch_films_the_fly_beside_its_eyes(world, run):
+@pytest.mark.parametrize(
+    ("world", "physics"), [("arena", "exact"), ("arena", "fast"), ("ball", "fast")]
+)
+def test_watch_films_the_fly_beside_its_eyes(world, physics, run):
+    policy = Run(run).latest()
+    Run(run).save(policy._replace(settings=policy.settings | {"physics": physics}), [])
     try:
         path = flywill.watch(run, world=world, seconds=0.2, skill=3)
     except flywill.FlywillError as error:

@@ -125,6 +125,8 @@ def coarsen(exact: mujoco.MjModel, scales: CoarseParameters) -> mujoco.MjModel:
     adhesion = scales.front_adhesion, scales.middle_adhesion, scales.hind_adhesion
     model.actuator_gainprm[ADHESION_START:, 0] *= np.tile(adhesion, 2)
     mujoco.mj_setConst(model, mujoco.MjData(model))
+    # That also measured the scene again, parked obstacles and all, which would blind a camera.
+    model.stat.extent, model.stat.center = exact.stat.extent, exact.stat.center
     return model
 
 
