@@ -1,5 +1,6 @@
 """How a rollout is cut into units of work."""
 
+from itertools import pairwise
 from typing import Annotated, NamedTuple
 
 from pydantic import Field
@@ -21,13 +22,16 @@ class RolloutSettings(Settings):
     episodes: EpisodeCount = 4096
     """Episodes between one update and the next."""
     episodes_per_unit: Annotated[int, Field(ge=1, le=64)] = 4
-    """Episodes that one actor steps together."""
+    """The most episodes that one actor steps together."""
     warmup_episodes: EpisodeCount = 256
     """Episodes played without learning, to set statistics and scales."""
     overlap: bool = False
     """Play the next rollout while the learner works, with a snapshot one update old."""
 
     def units(self, rollout: int) -> list[Unit]:
+        """The last eighth comes in units of half the size, so that the actors end together."""
         episodes = range(self.episodes if rollout else self.warmup_episodes)
         size = self.episodes_per_unit
-        return [Unit(rollout, episodes[start : start + size]) for start in episodes[::size]]
+        tail = len(episodes) - len(episodes) // 8
+        starts = [*episodes[:tail:size], *episodes[tail :: max(1, size // 2)], len(episodes)]
+        return [Unit(rollout, episodes[start:end]) for start, end in pairwise(starts)]

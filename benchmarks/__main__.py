@@ -5,7 +5,7 @@ import subprocess
 import sys
 from importlib import import_module
 
-NAMES = ("startup", "arena", "ball", "memory", "epoch", "training", "learner")
+NAMES = ("startup", "arena", "ball", "memory", "scaling", "epoch", "training", "learner")
 
 
 def meets_targets(name: str) -> bool:

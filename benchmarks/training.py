@@ -27,8 +27,7 @@ _ROLLOUT = PRESETS["quick"]["rollout"] | {"warmup_episodes": 4}
 def figures() -> Iterator[Figure]:
     peer_per_s = _peer_decisions_per_s()
     with ray_session("local"):
-        exact, fast = _train("exact", 1, _CORES), _train("fast", 4, _CORES)
-        alone = _train("fast", 4, actors=1)
+        exact, fast = _train("exact", rollouts=1), _train("fast", rollouts=4)
 
     yield Figure("Training, stock FlyGym and sb3-contrib", peer_per_s, "/s")
     for name, metrics, least, goal in (("exact", exact, 11, 14), ("fast", fast, 33, 55)):
@@ -38,11 +37,9 @@ def figures() -> Iterator[Figure]:
         yield Figure(f"Training in {name} physics", per_s, "/s")
         yield Figure("  over the peer", per_s / peer_per_s, "x", at_least=least, goal=goal)
         yield Figure("  core time in worlds, networks, updates", busy, "%", at_least=90, goal=95)
-    scaling = alone["time/collect_s"].sum() / fast["time/collect_s"].sum()
-    yield Figure("Collection, two actors over one", scaling, "x", at_least=1.85, goal=1.95)
 
 
-def _train(physics: str, rollouts: int, actors: int) -> dict[str, np.ndarray]:
+def _train(physics: str, rollouts: int) -> dict[str, np.ndarray]:
     """The metrics of a real run. Its warm-up has started the actors before they begin."""
     with tempfile.TemporaryDirectory() as run:
         flywill.train(
@@ -55,7 +52,7 @@ def _train(physics: str, rollouts: int, actors: int) -> dict[str, np.ndarray]:
             rollout=_ROLLOUT,
             ppo=_PPO,
             learner={"threads": _CORES},
-            actors=actors,
+            actors=_CORES,
             device="cpu",
         )
         table = pq.read_table(Path(run, "metrics.parquet")).to_pydict()

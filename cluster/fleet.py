@@ -15,7 +15,8 @@ from flywill.agent.snapshot import Snapshot
 from flywill.cluster.workers import explain
 from flywill.progress import say
 
-_POLL_S = 0.02
+_PATIENCE_S = 1
+_PAUSE_S = 0.02
 _ATTEMPTS = 3
 _PING = "ping"
 
@@ -57,9 +58,9 @@ class Fleet:
                     kwargs={"snapshot": shared, "unit": units[index]},
                     remote_actor_ids=[self._idle.popleft()],
                 )
-            for call in self._manager.fetch_ready_async_reqs(
-                timeout_seconds=_POLL_S, mark_healthy=True
-            ):
+            # The manager's own wait is for all calls, which would leave a finished actor idle.
+            ray.wait(list(self._manager._in_flight_req_to_actor_id), timeout=_PATIENCE_S)
+            for call in self._manager.fetch_ready_async_reqs(mark_healthy=True):
                 if call.ok:
                     self._idle.append(call.actor_id)
                     if call.tag != _PING:
@@ -74,7 +75,7 @@ class Fleet:
                         self._failed_pings[call.actor_id] += 1
                         if self._failed_pings[call.actor_id] >= _ATTEMPTS:
                             raise explain(call.get(), "starting a rollout actor")
-                    time.sleep(_POLL_S)
+                    time.sleep(_PAUSE_S)
                 else:
                     failures[int(call.tag)] += 1
                     if failures[int(call.tag)] >= _ATTEMPTS:

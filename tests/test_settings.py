@@ -4,6 +4,7 @@ import pytest
 from support.commands import contents
 
 from flywill import FlywillError
+from flywill.actors.units import RolloutSettings
 from flywill.cli import main
 from flywill.cluster.runs import open_for_training
 from flywill.cluster.settings import given_values, new_settings
@@ -172,3 +173,11 @@ def test_a_run_keeps_its_own_copy_of_a_grooming_recording(tmp_path):
     assert groomed_with(record(tmp_path / "moved.csv", "0.5")) == 0.5
     with pytest.raises(FlywillError, match="not the grooming recording"):
         groomed_with(record(tmp_path / "first.csv", "0.25"))
+
+
+@pytest.mark.parametrize("size", [1, 2, 5, 64])
+def test_units_cover_a_rollout_once_and_in_order(size):
+    for episodes in range(1, 80):
+        units = RolloutSettings(episodes=episodes, episodes_per_unit=size).units(1)
+        assert [index for unit in units for index in unit.episodes] == list(range(episodes))
+        assert all(1 <= len(unit.episodes) <= size for unit in units)
