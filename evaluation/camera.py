@@ -4,6 +4,7 @@ import copy
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Any
 
 import mujoco
@@ -22,6 +23,8 @@ _BLACK, _ORANGE, _WHITE = (0.08, 0.08, 0.08, 1), (1, 0.5, 0.05, 1), (1, 1, 1, 1)
 @contextmanager
 def opengl() -> Iterator[None]:
     """On Linux through EGL, which needs neither a display nor a GPU."""
+    # torch loads Triton at its first optimiser, which crashes if Mesa's LLVM was loaded before.
+    import_module("torch._dynamo")
     try:
         if sys.platform == "linux":
             from mujoco.egl import GLContext
