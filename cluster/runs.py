@@ -51,6 +51,7 @@ def open_for_training(run: Run, given: Values) -> Iterator[OpenRun]:
                     facts = {"frame_rate_hz": grooming.frame_rate_hz}
                     run.save_grooming(Bundle({"angles_rad": grooming.angles_rad}, facts))
                 run.save_settings(settings.to_values())
+    run.settings()  # some other folder is refused before it gets a lock file
     with run.folder.locked():
         yield _reopen(run, given)
 

@@ -56,7 +56,7 @@ def test_fast_physics_leaves_the_exact_model_as_it_was():
         return arena.step(Primitive.LEFT).observation.proprioception
 
     before = walk()
-    Arena(WorldSettings(physics="fast"), fast=FAST._replace(friction=3))
+    Arena(WorldSettings(physics="fast"), fast=FAST._replace(floor_friction=3))
     np.testing.assert_array_equal(walk(), before)
 
 
