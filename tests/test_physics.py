@@ -64,7 +64,7 @@ def test_leaving_out_distant_pairs_never_loses_a_contact(task, gap_mm, physics):
         arena.reset(rng, layout)
         if throw:  # far faster than any walk, to cross several obstacles within one decision
             arena.data.qvel[:3] = (*rng.uniform(-400, 400, 2), 200)
-            arena.data.qpos[2] += rng.uniform(0.5, 2)
+            arena.data.qpos[2] += 0.5 if throw < 12 else 4  # out of the cage, if still in it
         plain = mujoco.MjData(model)
         plain.qpos, plain.qvel = arena.data.qpos, arena.data.qvel
         plain.mocap_pos[:, :2] = layout.obstacles_mm
