@@ -8,8 +8,8 @@ import torch
 from flywill.actors.units import Unit
 from flywill.agent.episodes import Episodes
 from flywill.agent.policy import sample_primitive
-from flywill.agent.seeds import Stream, generator
-from flywill.agent.snapshot import Agent, Snapshot
+from flywill.agent.seeds import Stream, generator, seed_torch
+from flywill.agent.snapshot import Agent, Snapshot, load
 from flywill.drives.registry import DriveSettings
 from flywill.drives.skills import Skills
 from flywill.errors import FlywillError
@@ -67,7 +67,7 @@ class RolloutActor:
 
     @torch.no_grad()
     def play(self, snapshot: Snapshot, unit: Unit) -> Episodes:
-        drive = self.agent.load(snapshot).drive
+        drive = load(self.agent, snapshot).drive
         while len(self._worlds) < len(unit.episodes):
             self._worlds.append(self._make_world())
         episodes = [
@@ -78,7 +78,8 @@ class RolloutActor:
 
         played = Episodes.join([episode.unscored() for episode in episodes])
         features = torch.stack([row for episode in episodes for row in episode.features])
-        rewards = drive.score(played.transitions(features)).numpy()
+        seed_torch(self._seed, Stream.REWARD, unit.rollout, unit.episodes.start)
+        rewards = drive.score(self.agent.transitions(played, features)).numpy()
         if not np.isfinite(rewards).all():
             raise FlywillError(
                 "the drive gave a reward that is not finite: "

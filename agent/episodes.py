@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from flywill.drives.base import Transitions
+from flywill.drives.transitions import Transitions
 from flywill.worlds.interface import Primitive
 
 
@@ -32,6 +32,14 @@ class Episodes(NamedTuple):
     @staticmethod
     def join(parts: Sequence["Episodes"]) -> "Episodes":
         return Episodes(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def take(self, episodes: np.ndarray) -> "Episodes":
+        """Those with the given indices, which ascend."""
+        chosen = np.isin(np.arange(len(self.lengths)), episodes)
+        states, decisions = chosen.repeat(self.lengths + 1), chosen.repeat(self.lengths)
+        # Should there be as many decisions as episodes, those two masks are the same.
+        rows = {len(mask): mask for mask in (chosen, states, decisions)}
+        return Episodes(*(column[rows[len(column)]] for column in self))
 
     @property
     def decisions(self) -> int:
@@ -58,18 +66,19 @@ class Episodes(NamedTuple):
     def step_of_decision(self) -> np.ndarray:
         return np.arange(self.decisions) - self.first_decisions[self.episode_of_decision]
 
-    def transitions(self, features: Tensor) -> Transitions:
-        """What a drive sees, given the features of every state."""
+    def transitions(self, states: Tensor) -> Transitions:
+        """What a drive sees, given a vector for every state."""
 
         def tensor(array: np.ndarray) -> Tensor:
-            return torch.tensor(array, device=features.device)
+            return torch.tensor(array, device=states.device)
 
-        states = tensor(self.state_of_decision)
         return Transitions(
-            features=features.detach()[states],
+            states=states.detach(),
+            state_row=tensor(self.state_of_decision),
+            step=tensor(self.step_of_decision),
+            length=tensor(self.lengths.repeat(self.lengths)),
             action=tensor(np.eye(len(Primitive), dtype=np.float32)[self.actions]),
-            next_features=features.detach()[states + 1],
+            action_probabilities=tensor(self.logits).softmax(1),
             skill=tensor(self.skills[self.episode_of_decision]),
             task_reward=tensor(self.task_rewards),
-            step=tensor(self.step_of_decision),
         )

@@ -12,6 +12,7 @@ from flywill.agent.snapshot import Agent
 from flywill.drives.registry import DriveSettings
 from flywill.evaluation.assay import Assay, Plan
 from flywill.evaluation.ball_rollout import roll_out
+from flywill.evaluation.pilot import Trained
 from flywill.storage.folder import Folder
 from flywill.worlds.ball import Ball
 from flywill.worlds.interface import Outcome
@@ -38,6 +39,7 @@ def figures() -> Iterator[Figure]:
     torch.set_num_threads(1)
     torch.manual_seed(0)
     agent = Agent(DriveSettings())
+    trained = Trained(agent.policy, agent.drive.skills)
 
     def record(ball: Ball, decisions: int) -> None:
         plan = Plan(
@@ -52,7 +54,7 @@ def figures() -> Iterator[Figure]:
             tempfile.TemporaryDirectory() as folder,
             Assay(Folder(folder), plan).recorder(0) as append,
         ):
-            for stretch in roll_out(agent, ball, plan, 0):
+            for stretch in roll_out(trained, ball, plan, 0):
                 append(stretch)
 
     record(Ball(), 2)  # load the compiled code

@@ -19,11 +19,11 @@ def ball_rollout(
     import torch
 
     from flywill.evaluation.ball_rollout import roll_out
-    from flywill.evaluation.pilot import load_agent
+    from flywill.evaluation.pilot import load_trained
     from flywill.worlds.ball import Ball
 
     torch.set_num_threads(1)
-    yield from roll_out(load_agent(policy), Ball(grooming), plan, index)
+    yield from roll_out(load_trained(policy), Ball(grooming), plan, index)
 
 
 def record(

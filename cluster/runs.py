@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from flywill.cluster.settings import (
     new_settings,
     resumed_settings,
 )
+from flywill.drives.own import DriveFile
 from flywill.errors import FlywillError
 from flywill.storage.bundle import Bundle
 from flywill.storage.run import Checkpoint, Metrics, Run
@@ -25,6 +26,7 @@ class OpenRun(NamedTuple):
     run: Run
     settings: RunSettings
     grooming: Grooming | None
+    own_skills: dict[str, Any] | None
     checkpoint: Checkpoint | None
     metrics: list[Metrics]
 
@@ -39,10 +41,13 @@ def stored_grooming(run: Run) -> Grooming | None:
 
 
 @contextmanager
-def open_for_training(run: Run, given: Values) -> Iterator[OpenRun]:
+def open_for_training(
+    run: Run, given: Values, drive_file: DriveFile | None = None
+) -> Iterator[OpenRun]:
     """Hold the run's lock for the length of the block."""
     if not run.exists():
-        settings = new_settings(given)
+        settings = new_settings(given, drive_file)
+        _rehearsed_skills(settings, drive_file)
         grooming = None if settings.grooming is None else read_grooming(settings.grooming)
         run.check_vacant()
         with run.folder.locked():
@@ -53,10 +58,10 @@ def open_for_training(run: Run, given: Values) -> Iterator[OpenRun]:
                 run.save_settings(settings.to_values())
     run.settings()  # some other folder is refused before it gets a lock file
     with run.folder.locked():
-        yield _reopen(run, given)
+        yield _reopen(run, given, drive_file)
 
 
-def _reopen(run: Run, given: Values) -> OpenRun:
+def _reopen(run: Run, given: Values, drive_file: DriveFile | None) -> OpenRun:
     saved, checkpoint, grooming = _completed(run.settings()), run.latest(), stored_grooming(run)
     if checkpoint and (difference := first_difference(_completed(checkpoint.settings), saved)):
         name, was, _ = difference
@@ -64,9 +69,33 @@ def _reopen(run: Run, given: Values) -> OpenRun:
     if grooming is not None and isinstance(named := given.get("grooming"), str):
         _check_same_grooming(grooming, named, saved["grooming"])
         given = {**given, "grooming": saved["grooming"]}
-    settings = resumed_settings(saved, given, run.folder)
+    settings = resumed_settings(saved, given, drive_file, run.folder)
+    own_skills = _rehearsed_skills(settings, drive_file)
+    if drive_file:
+        _keep_drive_source(run, drive_file, trained=checkpoint is not None)
+    return OpenRun(run, settings, grooming, own_skills, checkpoint, run.metrics(checkpoint))
 
-    return OpenRun(run, settings, grooming, checkpoint, run.metrics(checkpoint))
+
+def _rehearsed_skills(settings: RunSettings, drive_file: DriveFile | None) -> dict[str, Any] | None:
+    if drive_file is None:
+        return None
+    from flywill.actors.rehearsal import rehearse  # loads torch
+
+    with drive_file.explaining_errors():
+        return rehearse(settings).model_dump(mode="json")
+
+
+def _keep_drive_source(run: Run, drive_file: DriveFile, trained: bool) -> None:
+    """A run holds the code that trained it, and goes on with no other unless told to."""
+    stored = run.drive_source()
+    if stored is None or not trained:
+        run.save_drive_source(drive_file.source)
+    elif not drive_file.same_code(stored):
+        raise FlywillError(
+            f"{drive_file.file_name} has changed since this run began: choose another --out, "
+            f"resume with --drive {run.drive_path}:{drive_file.class_name}, "
+            "or delete that copy to go on with the new code"
+        )
 
 
 def _completed(saved: Values) -> Values:

@@ -1,6 +1,7 @@
 """A run's settings: every part's own, the presets, and how a user's values combine with them."""
 
 from collections.abc import Mapping
+from functools import reduce
 from os.path import expanduser
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -9,7 +10,8 @@ from pydantic import Field
 
 from flywill.actors.units import RolloutSettings
 from flywill.cluster.cores import usable_cores
-from flywill.drives.registry import DriveSettings, drive_class
+from flywill.drives.own import DriveFile, names_a_file
+from flywill.drives.registry import DriveSettings
 from flywill.errors import FlywillError
 from flywill.learners.settings import LearnerSettings
 from flywill.storage.folder import Location
@@ -91,29 +93,39 @@ def given_values(config: Location | None, flags: Values) -> dict[str, Any]:
     return merge(from_file, located(flags, Path()))
 
 
-def new_settings(given: Values) -> RunSettings:
+def named_drive_file(flags: Values) -> DriveFile | None:
+    """Flags alone can name code to run. A file of settings may have come from anyone."""
+    drive = flags.get("drive")
+    return DriveFile.read(drive) if isinstance(drive, str) and names_a_file(drive) else None
+
+
+def new_settings(given: Values, drive_file: DriveFile | None = None) -> RunSettings:
     """The settings of a new run, with nothing left to depend on the machine or a later default."""
-    preset = PRESETS[RunSettings.parse(given).preset]
+    named = RunSettings.parse(given).with_drive_file(drive_file)
+    drive = named.drive_class()
     threads = {"learner": {"threads": min(usable_cores(), _MOST_DEFAULT_THREADS)}}
-    settings = RunSettings.parse(merge(merge(threads, preset), given))
-    batch_size = (
-        settings.drive_update.batch_size or drive_class(settings.drive).published_batch_size
-    )
+    layers = threads, PRESETS[named.preset], drive.quick if named.preset == "quick" else {}, given
+    settings = RunSettings.parse(reduce(merge, layers)).with_drive_file(drive_file)
     explicit = {
+        "drive": drive_file.name if drive_file else settings.drive,
         "obstacles": settings.obstacle_range,
-        "drive_options": settings.parsed_options().model_dump(mode="json"),
-        "drive_update": {"batch_size": batch_size},
+        "drive_options": _explicit_options(settings),
+        "drive_update": {"batch_size": settings.drive_update.batch_size or drive.batch_size},
     }
-    return RunSettings.parse(merge(settings.to_values(), explicit))
+    return RunSettings.parse(merge(settings.to_values(), explicit)).with_drive_file(drive_file)
 
 
-def resumed_settings(saved: Values, given: Values, where: object) -> RunSettings:
+def resumed_settings(
+    saved: Values, given: Values, drive_file: DriveFile | None, where: object
+) -> RunSettings:
     """A run's saved settings, of which only the budget may change."""
-    wanted = RunSettings.parse(merge(saved, given))
-    drive_class(wanted.drive)
-    if wanted.drive == saved.get("drive") and "drive_options" in given:
-        options = wanted.parsed_options().model_dump(mode="json")
-        wanted = wanted.model_copy(update={"drive_options": options})
+    if drive_file:  # a drive's file may move, and change its name
+        same_class = saved["drive"].endswith(f":{drive_file.class_name}")
+        given = {**given, "drive": saved["drive"] if same_class else drive_file.name}
+    wanted = RunSettings.parse(merge(saved, given)).with_drive_file(drive_file)
+    wanted.drive_class()
+    if wanted.drive == saved["drive"] and "drive_options" in given:
+        wanted = wanted.model_copy(update={"drive_options": _explicit_options(wanted)})
     if difference := first_difference(saved, wanted.to_values()):
         name, was, now = difference
         raise FlywillError(
@@ -121,6 +133,10 @@ def resumed_settings(saved: Values, given: Values, where: object) -> RunSettings
             "leave that setting out to resume, or choose another --out"
         )
     return wanted
+
+
+def _explicit_options(settings: RunSettings) -> dict[str, Any]:
+    return settings.parsed_options().model_dump(mode="json", exclude_none=True)
 
 
 def first_difference(before: Values, after: Values) -> tuple[str, Any, Any] | None:

@@ -22,7 +22,7 @@ from flywill.storage.tensorboard import tensorboard_log
 
 
 def train(opened: OpenRun, placement: Placement) -> None:
-    run, settings, grooming, checkpoint, metrics = opened
+    run, settings, grooming, own_skills, checkpoint, metrics = opened
     resources, device = ray.cluster_resources(), placement.device
     if device == "cuda" and not resources.get("GPU"):
         raise FlywillError("Ray found no GPU: drop --device to learn on the CPU")
@@ -49,6 +49,7 @@ def train(opened: OpenRun, placement: Placement) -> None:
 
         if checkpoint is None:
             checkpoint = _warm_up(settings, snapshot, fleet, learner)
+            checkpoint = checkpoint._replace(own_skills=own_skills)
             run.save(checkpoint, metrics)
 
         log = stack.enter_context(tensorboard_log(run, metrics))
@@ -110,7 +111,13 @@ def _updates(
 
         lagged = checkpoint.snapshot if overlap else {}
         checkpoint = Checkpoint(
-            rollout, decisions, settings.to_values(), snapshot, optimizer, lagged
+            rollout,
+            decisions,
+            settings.to_values(),
+            snapshot,
+            optimizer,
+            lagged,
+            checkpoint.own_skills,
         )
         # With overlap, a rollout takes as long as the slower of its two halves.
         ended_s = time.monotonic()

@@ -2,17 +2,17 @@
 
 from torch import Tensor
 
-from flywill.drives.base import Drive, Transitions
+from flywill.drives.base import Drive, Sizes
 from flywill.drives.scales import ReturnScale
-from flywill.schema import Settings
+from flywill.drives.transitions import Transitions
 
 
 class NoDrive(Drive):
     family = "control"
     source = "Kutscher et al. 2026"
 
-    def __init__(self, options: Settings, feature_dim: int) -> None:
-        super().__init__(options, feature_dim)
+    def __init__(self, options: Drive.Options, sizes: Sizes) -> None:
+        super().__init__(options, sizes)
         self.scale = ReturnScale(discount=0.99)
 
     def reward(self, steps: Transitions) -> Tensor:

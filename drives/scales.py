@@ -48,11 +48,21 @@ class MeanScale(Scale):
         self.moments = RunningMoments()
 
     def forward(self, rewards: Tensor) -> Tensor:
-        return rewards / self.moments.mean.float() if self.moments.count else rewards
+        return rewards / self._size().float() if self.moments.count else rewards
 
     def absorb(self, rewards: Tensor, step: Tensor) -> None:
         if rewards.any():
             self.moments.absorb(rewards.abs())
+
+    def _size(self) -> Tensor:
+        return self.moments.mean
+
+
+class RootMeanSquareScale(MeanScale):
+    """Divides by the root of the mean squared reward."""
+
+    def _size(self) -> Tensor:
+        return (self.moments.variance + self.moments.mean**2).sqrt()
 
 
 class ReturnScale(Scale):

@@ -117,9 +117,10 @@ class Assay:
 
     def summary(self, index: int, settings: TurnSettings) -> dict[str, Any]:
         events = self.folder.read_table(_file_name(index, "activity"), ["skill", "diverged"])
+        skills = events["skill"].unique().to_pylist()
         return {
             "rollout": index,
-            "skill": events["skill"][0].as_py(),
+            "skill": skills[0] if len(skills) == 1 else None,
             **find_turns(self.recording(index), settings).summary(),
             "divergences": int(events["diverged"].to_numpy().sum()),
         }

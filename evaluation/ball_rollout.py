@@ -7,9 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from flywill.agent.seeds import Stream, generator
-from flywill.agent.snapshot import Agent
 from flywill.evaluation.assay import Plan, Stretch
-from flywill.evaluation.pilot import Pilot
+from flywill.evaluation.pilot import Pilot, Trained
 from flywill.evaluation.recording import VELOCITIES
 from flywill.worlds.ball import Ball
 from flywill.worlds.interface import DECISION_S, SAMPLE_RATE_HZ, SAMPLES_PER_DECISION
@@ -17,15 +16,16 @@ from flywill.worlds.interface import DECISION_S, SAMPLE_RATE_HZ, SAMPLES_PER_DEC
 _STRETCH_DECISIONS = 100
 
 
-def roll_out(agent: Agent, ball: Ball, plan: Plan, index: int) -> Iterator[Stretch]:
+def roll_out(trained: Trained, ball: Ball, plan: Plan, index: int) -> Iterator[Stretch]:
     rng = generator(plan.seed, Stream.BALL, index)
     observation = ball.reset(rng)
-    pilot = Pilot(agent, plan.skill_of(index), rng)
+    pilot = Pilot(trained, plan.skill_of(index), rng)
     for start in range(0, plan.decisions, _STRETCH_DECISIONS):
         decisions = np.arange(start, min(start + _STRETCH_DECISIONS, plan.decisions))
-        rows, velocities = defaultdict(list), []
+        rows, velocities, skills = defaultdict(list), [], []
         for _ in decisions:
             action, activity = pilot.decide(observation)
+            skills.append(pilot.skill_number)
             for layer, values in activity._asdict().items():
                 rows[layer].append(values[0].numpy())
             rows["proprioception"].append(observation.proprioception)
@@ -46,7 +46,7 @@ def roll_out(agent: Agent, ball: Ball, plan: Plan, index: int) -> Iterator[Stret
             activity=pa.table(
                 {
                     "time_s": decisions * DECISION_S,
-                    "skill": pa.array([pilot.skill_number] * len(decisions), pa.int32()),
+                    "skill": pa.array(skills, pa.int32()),
                     **{name: _column(np.array(values)) for name, values in rows.items()},
                 }
             ),

@@ -1,10 +1,12 @@
-"""A frozen policy that steers a single fly."""
+"""A frozen policy that steers a single fly. It needs none of the drive's code."""
+
+from typing import NamedTuple
 
 import numpy as np
 import torch
 
-from flywill.agent.policy import Activity, sample_primitive
-from flywill.agent.snapshot import Agent
+from flywill.agent.policy import Activity, Policy, sample_primitive
+from flywill.agent.snapshot import SIZES, load
 from flywill.drives.registry import DriveSettings
 from flywill.drives.skills import Skills
 from flywill.errors import FlywillError
@@ -12,31 +14,58 @@ from flywill.storage.run import Checkpoint
 from flywill.worlds.interface import Observation
 
 
-def load_agent(checkpoint: Checkpoint) -> Agent:
-    settings = {name: checkpoint.settings[name] for name in DriveSettings.model_fields}
-    return Agent(DriveSettings.parse(settings)).load(checkpoint.snapshot)
+class Trained(NamedTuple):
+    policy: Policy
+    skills: Skills
+
+
+def load_trained(checkpoint: Checkpoint) -> Trained:
+    if checkpoint.own_skills is None:
+        settings = {name: checkpoint.settings[name] for name in DriveSettings.model_fields}
+        skills = DriveSettings.parse(settings).build_drive(SIZES).skills
+    else:
+        skills = Skills.parse(checkpoint.own_skills)
+    weights = {
+        name.removeprefix("policy."): array
+        for name, array in checkpoint.snapshot.items()
+        if name.startswith("policy.")
+    }
+    return Trained(load(Policy(skills.dim), weights), skills)
 
 
 def check_skill(skills: Skills, number: int) -> None:
     if not skills.count:
-        raise FlywillError("this run's drive has no skills to choose from: leave that option out")
+        raise FlywillError("this run's drive has no numbered skills: leave that option out")
     if number >= skills.count:
         raise FlywillError(f"there is no skill {number}: choose from 0 to {skills.count - 1}")
 
 
 class Pilot:
-    """It samples its actions, and keeps its skill and memory for as long as it lives."""
+    """It keeps its memory for life. Unless given a skill, it draws them on the drive's schedule."""
 
-    def __init__(self, agent: Agent, skill_number: int | None, rng: np.random.Generator) -> None:
-        skills = agent.drive.skills
-        self.skill = skills.draw(rng) if skill_number is None else skills.numbered(skill_number)
-        self.skill_number = int(self.skill.argmax()) if skills.count else None
-        self._policy, self._rng = agent.policy, rng
-        self._memory = agent.policy.blank_memory(1)
+    def __init__(
+        self, trained: Trained, skill_number: int | None, rng: np.random.Generator
+    ) -> None:
+        (self._policy, self._skills), self._rng = trained, rng
+        if skill_number is None:
+            self.skill, self._horizon = self._skills.draw(rng), self._skills.horizon
+        else:
+            self.skill, self._horizon = self._skills.numbered(skill_number), 0
+        self._decisions = 0
+        self._memory = self._policy.blank_memory(1)
         self._seen: np.ndarray | None = None
+
+    @property
+    def skill_number(self) -> int | None:
+        """That of the latest decision."""
+        return int(self.skill.argmax()) if self._skills.count else None
 
     @torch.inference_mode()
     def decide(self, observation: Observation) -> tuple[int, Activity]:
+        """A sampled action, and the activity behind it."""
+        if self._horizon and self._decisions and not self._decisions % self._horizon:
+            self.skill = self._skills.draw(self._rng)
+        self._decisions += 1
         encoder = self._policy.encoder
         ommatidia, odor, joints = (torch.from_numpy(sense[None]) for sense in observation)
         # Vision is most of the network's work, and on the ball it never changes.

@@ -10,9 +10,9 @@ def plan_assay(policy: Checkpoint, settings: AssaySettings) -> tuple[Plan, int]:
     """The plan, and how many rollouts it is to have."""
     numbers = None
     if settings.skills is not None:
-        from flywill.evaluation.pilot import check_skill, load_agent  # loads torch
+        from flywill.evaluation.pilot import check_skill, load_trained  # loads torch
 
-        skills = load_agent(policy).drive.skills
+        skills = load_trained(policy).skills
         numbers = tuple(range(skills.count)) if settings.skills == "all" else settings.skills
         check_skill(skills, max(numbers, default=0))
     count = settings.rollouts or (len(numbers) if numbers else PUBLISHED_ROLLOUTS)

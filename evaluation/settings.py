@@ -1,4 +1,4 @@
-"""What to record on the ball, how to count turns, and what to film."""
+"""What to record on the ball, how to count turns, what to film and how to test odour seeking."""
 
 from typing import Annotated, Literal
 
@@ -14,7 +14,7 @@ class PolicyChoice(Settings):
     at: NonNegativeInt | None = None
     """Use the milestone at this many decisions (default: the latest policy)."""
     seed: NonNegativeInt = 0
-    """Fixes skills, leg phases and sampled actions."""
+    """Fixes layouts, skills, leg phases and sampled actions."""
 
 
 class AssaySettings(PolicyChoice):
@@ -38,6 +38,15 @@ class AssaySettings(PolicyChoice):
     @property
     def decisions(self) -> int:
         return round(self.minutes * 60 / DECISION_S)
+
+
+class SuccessSettings(PolicyChoice):
+    episodes: Annotated[int, Field(ge=1, le=100_000)] = 50
+    """How many episodes."""
+    physics: Literal["exact", "fast"] = "exact"
+    """The physics to test in, whichever the policy was trained in."""
+    greedy: bool = True
+    """Take the likeliest action, as published, rather than a sampled one."""
 
 
 class TurnSettings(Settings):

@@ -7,9 +7,8 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from flywill.agent.seeds import Stream, generator
-from flywill.agent.snapshot import Agent
 from flywill.evaluation.camera import HEIGHT, WIDTH, Camera, opengl
-from flywill.evaluation.pilot import Pilot
+from flywill.evaluation.pilot import Pilot, Trained
 from flywill.evaluation.settings import VideoSettings
 from flywill.progress import Progress
 from flywill.worlds.arena import Arena
@@ -22,7 +21,7 @@ _PANEL_WIDTH = 224
 _FONT = ImageFont.load_default(16)
 
 
-def film(agent: Agent, world: Arena | Ball, settings: VideoSettings, path: Path) -> None:
+def film(trained: Trained, world: Arena | Ball, settings: VideoSettings, path: Path) -> None:
     """When an episode ends, another begins."""
     rng = generator(settings.seed, Stream.VIDEO)
     decisions = round(settings.seconds / DECISION_S)
@@ -37,7 +36,7 @@ def film(agent: Agent, world: Arena | Ball, settings: VideoSettings, path: Path)
         starting = True
         for decision in range(decisions):
             if starting:
-                observation, pilot = world.reset(rng), Pilot(agent, settings.skill, rng)
+                observation, pilot = world.reset(rng), Pilot(trained, settings.skill, rng)
             action, _ = pilot.decide(observation)
             skill = "" if pilot.skill_number is None else f"   skill {pilot.skill_number}"
             primitive = Primitive(action).name.lower().replace("_", " ")

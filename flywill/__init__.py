@@ -8,9 +8,30 @@ import gymnasium
 from flywill.errors import FlywillError
 
 if TYPE_CHECKING:
-    from flywill.api import assay, demo, load_assay, report, status, train, watch
+    from flywill.api import (
+        assay,
+        demo,
+        list_drives,
+        load_assay,
+        report,
+        status,
+        success,
+        train,
+        watch,
+    )
 
-__all__ = ["FlywillError", "assay", "demo", "load_assay", "report", "status", "train", "watch"]
+__all__ = [
+    "FlywillError",
+    "assay",
+    "demo",
+    "list_drives",
+    "load_assay",
+    "report",
+    "status",
+    "success",
+    "train",
+    "watch",
+]
 
 gymnasium.register("flywill/Arena-v0", "flywill.worlds.environments:ArenaEnv")
 gymnasium.register("flywill/OdorSeeking-v0", "flywill.worlds.environments:OdorSeekingEnv")

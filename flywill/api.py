@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 from flywill.cluster.runs import open_for_training, stored_grooming
 from flywill.cluster.session import Placement, ray_session
-from flywill.cluster.settings import RunSettings, given_values
+from flywill.cluster.settings import RunSettings, given_values, named_drive_file
+from flywill.drives.registry import DRIVES, DriveSettings
 from flywill.errors import FlywillError
-from flywill.evaluation.settings import AssaySettings, TurnSettings, VideoSettings
+from flywill.evaluation.settings import AssaySettings, SuccessSettings, TurnSettings, VideoSettings
 from flywill.progress import say
 from flywill.storage.folder import Folder, Location
 from flywill.storage.run import Run
+from flywill.worlds.settings import WorldSettings
 
 if TYPE_CHECKING:
     from flywill.evaluation.assay import Assay
@@ -41,15 +43,17 @@ def train(
     """Train, resume or extend the run in `out`, and return its `status`.
 
     `settings` are those of the TOML file `config`, with dictionaries for its tables, and win
-    over it: `train("runs/rnd", drive="rnd", ppo={"epochs": 2})`.
+    over it: `train("runs/rnd", drive="rnd", ppo={"epochs": 2})`. A drive's file runs only
+    if the argument `drive` names it.
     """
     placement = Placement.parse({"actors": actors, "device": device, "address": address})
-    given = given_values(config, settings)
+    given, drive_file = given_values(config, settings), named_drive_file(settings)
     if out is None:
         named = RunSettings.parse(given)
-        out = Path("runs", f"{named.drive}-{named.preset}-seed{named.seed}")
+        drive = drive_file.class_name if drive_file else named.drive
+        out = Path("runs", f"{drive}-{named.preset}-seed{named.seed}")
     run = Run(out)
-    with open_for_training(run, given) as opened:
+    with open_for_training(run, given, drive_file) as opened:
         if opened.finished:
             say(f"{run.folder} has met that budget already: a larger --decisions extends it")
         else:
@@ -123,6 +127,48 @@ def load_assay(folder: Location) -> "Assay":
     return Assay.open(Folder(folder))
 
 
+def success(run: Location, *, address: str | None = None, **settings: Any) -> dict[str, Any]:
+    """Play fresh episodes of the odour task, and return the share that reach the source.
+
+    `settings` are `episodes`, `physics`, `greedy`, `at` and `seed`.
+    """
+    wanted, opened = SuccessSettings.parse(settings), Run.open(run)
+    policy, grooming = opened.policy_at(wanted.at), stored_grooming(opened)
+    world = WorldSettings(task="odor", physics=wanted.physics)
+    if policy.settings["task"] == "odor":
+        world = RunSettings.parse(policy.settings | {"physics": wanted.physics})
+
+    from flywill.evaluation.odor_trials import summarise
+    from flywill.evaluation.pilot import load_trained
+
+    with ray_session(address):
+        from flywill.cluster.odor_trials import play_trials
+
+        trials = play_trials(load_trained(policy), world, grooming, wanted)
+    played = wanted.model_dump(exclude={"at"})
+    return {"trained_decisions": policy.decisions, **played, **summarise(trials)}
+
+
+def list_drives() -> list[dict[str, Any]]:
+    """The built-in drives, with their published options."""
+    import torch
+
+    from flywill.agent.snapshot import SIZES
+
+    with torch.device("meta"):  # no weights are needed
+        drives = {name: DriveSettings(drive=name).build_drive(SIZES) for name in DRIVES}
+    return [
+        {
+            "name": name,
+            "family": drive.family,
+            "skills": str(drive.skills),
+            "source": drive.source,
+            "options": drive.Options().model_dump(),
+        }
+        for name, drive in drives.items()
+    ]
+
+
 def report(*runs: Location, out: Location | None = None, **settings: Any) -> Path:
     """Write one HTML page, and return its path. `settings` are `threshold` and `trim_s`."""
     turn_settings, opened = TurnSettings.parse(settings), [Run.open(run) for run in runs]
@@ -146,19 +192,19 @@ def watch(run: Location, *, out: Location | None = None, **settings: Any) -> Pat
     policy, grooming = opened.policy_at(wanted.at), stored_grooming(opened)
     path = _output_file(out or opened.folder.path, f"{wanted.world}.mp4")
 
-    from flywill.evaluation.pilot import check_skill, load_agent
+    from flywill.evaluation.pilot import check_skill, load_trained
     from flywill.evaluation.video import film
     from flywill.worlds.arena import Arena
     from flywill.worlds.ball import Ball
 
-    agent = load_agent(policy)
+    trained = load_trained(policy)
     if wanted.skill is not None:
-        check_skill(agent.drive.skills, wanted.skill)
+        check_skill(trained.skills, wanted.skill)
     on_ball = wanted.world == "ball"
     world = Ball(grooming) if on_ball else Arena(RunSettings.parse(policy.settings), grooming)
     with Folder(path.parent).create(path.name) as video, tempfile.TemporaryDirectory() as scratch:
         draft = Path(scratch, "draft.mp4")
-        film(agent, world, wanted, draft)
+        film(trained, world, wanted, draft)
         with draft.open("rb") as finished:
             shutil.copyfileobj(finished, video)
     return path

@@ -23,3 +23,10 @@ def advantages_and_returns(
         rows = first[episodes.lengths > step + 1] + step
         advantages[rows] += settings.gamma * settings.gae_lambda * advantages[rows + 1]
     return advantages, advantages + values
+
+
+def without_bootstrap(episodes: Episodes) -> Episodes:
+    """The episodes with every last observation worth nothing, however they ended."""
+    values = episodes.values.copy()
+    values[(episodes.lengths + 1).cumsum() - 1] = 0
+    return episodes._replace(values=values)

@@ -1,6 +1,7 @@
 """A run's folder: its settings, checkpoints, milestones and metrics."""
 
 import re
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -24,6 +25,7 @@ _SETTINGS = "settings.toml"
 _ALWAYS_SAVED = ("drive", "drive_options", "task", "physics", "preset", "seed", "decisions")
 _METRICS = "metrics.parquet"
 _GROOMING = "grooming.safetensors"
+_DRIVE = "drive.py"
 _ARRAY_PARTS = ("snapshot", "optimizer", "lagged")
 _CHECKPOINTS_KEPT = 2
 _MILESTONES = [lead * 10**power for power in range(4, 12) for lead in (1, 3)]
@@ -39,6 +41,8 @@ class Checkpoint(NamedTuple):
     optimizer: Arrays
     lagged: Arrays
     """When rollouts overlap: the snapshot before this one, which plays the next rollout."""
+    own_skills: dict[str, Any] | None = None
+    """The skill prior of a user's own drive, so that the policy plays without that code."""
 
     @property
     def weights_sha256(self) -> str:
@@ -90,6 +94,17 @@ class Run:
 
     def save_grooming(self, grooming: Bundle) -> None:
         write_bundle(self.folder, _GROOMING, grooming)
+
+    @property
+    def drive_path(self) -> Path:
+        """Of the run's copy of a user's own drive. Nothing here runs it."""
+        return self.folder.path / _DRIVE
+
+    def drive_source(self) -> bytes | None:
+        return self.folder.read(_DRIVE) if self.folder.has(_DRIVE) else None
+
+    def save_drive_source(self, source: bytes) -> None:
+        self.folder.write(_DRIVE, source)
 
     def metrics(self, checkpoint: Checkpoint | None) -> list[Metrics]:
         """A row per rollout up to a checkpoint. After a crash the file may hold one more."""

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from flywill.cli import main
+
 # No test may start Ray by accident, or join a cluster of the developer's.
 os.environ["RAY_ENABLE_AUTO_CONNECT"] = "0"
 os.environ.pop("RAY_ADDRESS", None)
@@ -31,3 +33,16 @@ def reference_run(tmp_path_factory):
 def run(reference_run, tmp_path):
     """A copy to work on."""
     return Path(shutil.copytree(reference_run, tmp_path / "run"))
+
+
+@pytest.fixture
+def refused(capsys):
+    """The one line with which a command is refused."""
+
+    def attempt(*arguments):
+        assert main(list(map(str, arguments))) == 2
+        output, error = capsys.readouterr()
+        assert (output, error.count("\n")) == ("", 1)
+        return error
+
+    return attempt

@@ -15,7 +15,7 @@ from support.commands import background, run_flywill, wait_until
 import flywill
 from flywill.evaluation import ball_rollout
 from flywill.evaluation.assay import Assay
-from flywill.evaluation.pilot import load_agent
+from flywill.evaluation.pilot import load_trained
 from flywill.evaluation.planning import plan_assay
 from flywill.evaluation.settings import AssaySettings
 from flywill.storage.run import Run
@@ -33,7 +33,7 @@ WIDTHS = {
 
 def planned(run, **settings):
     policy = Run(run).policy_at(settings.get("at"))
-    return load_agent(policy), *plan_assay(policy, AssaySettings.parse(settings))
+    return load_trained(policy), *plan_assay(policy, AssaySettings.parse(settings))
 
 
 def record_here(run, **settings):

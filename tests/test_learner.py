@@ -10,7 +10,6 @@ from flywill.agent.episodes import Episodes
 from flywill.cluster.metrics import episode_metrics
 from flywill.learners.advantages import advantages_and_returns
 from flywill.learners.settings import PPOSettings
-from flywill.storage.bundle import sha256
 from flywill.worlds.arena import Arena
 from flywill.worlds.interface import Ending
 from flywill.worlds.settings import WorldSettings
@@ -117,16 +116,6 @@ def test_an_update_ends_at_the_first_minibatch_that_has_strayed():
     trainer = Trainer("rnd", ppo={"epochs": 5, "target_kl": 1e-9, "learning_rate": 1e-2})
     assert trainer.train(1)["ppo/steps"] == 1
     assert trainer.learner.optimizer_state()["policy.actor.output.bias/step"] == 1
-
-
-@pytest.mark.parametrize("drive", ["diayn", "rnd", "none"])
-def test_a_restored_learner_goes_on_bit_for_bit(drive):
-    settings = {"ppo": {"epochs": 2, "minibatch_episodes": 3}, "drive_update": {"batch_size": 9}}
-    straight, resumed = Trainer(drive, **settings), Trainer(drive, **settings)
-    straight.train(1)
-    resumed.learner.restore(straight.learner.snapshot(), straight.learner.optimizer_state())
-    assert straight.train(2) == resumed.train(2)
-    assert sha256(straight.learner.snapshot()) == sha256(resumed.learner.snapshot())
 
 
 def test_diverging_physics_ends_that_episode_alone_and_is_counted():

@@ -5,24 +5,10 @@ from support.commands import contents
 
 from flywill import FlywillError
 from flywill.actors.units import RolloutSettings
-from flywill.cli import main
 from flywill.cluster.runs import open_for_training
 from flywill.cluster.settings import given_values, new_settings
 from flywill.storage.run import Run
 from flywill.worlds.grooming import GROOMING_DOFS
-
-
-@pytest.fixture
-def refused(capsys):
-    """The one line with which a command is refused."""
-
-    def attempt(*arguments):
-        assert main(list(map(str, arguments))) == 2
-        output, error = capsys.readouterr()
-        assert (output, error.count("\n")) == ("", 1)
-        return error
-
-    return attempt
 
 
 def test_the_paper_preset_is_the_published_schedule():
@@ -50,7 +36,7 @@ def test_saved_settings_are_complete_and_serve_as_a_config(reference_run):
     assert saved.pop("format_version") == 1
     assert (saved["seed"], saved["drive_options"], saved["obstacles"]) == (
         3,
-        {"skills": 50},
+        {"skills": 50, "width": 300},
         [12, 50],
     )
     assert set(saved["learner"]) == {"threads", "precision"}

@@ -23,7 +23,7 @@ from flywill.worlds.layout import (
 )
 from flywill.worlds.settings import WorldSettings
 from flywill.worlds.smell import ODOR_SENSORS, smell
-from flywill.worlds.stepping import Stretch
+from flywill.worlds.stepping import Stepper
 
 LEG_REACH_MM = 3.55
 """No point of a leg, however stretched, is further than this from the thorax."""
@@ -109,7 +109,7 @@ class Arena(Fly):
         return self._observe()
 
     def step(self, primitive: int) -> Outcome:
-        before_mm = self._source_distances_mm()
+        before_mm = self.source_distances_mm()
         start = self.data.qpos.copy()
         if not self.controller.bout_ticks:
             self._pinned_root = start[:7]
@@ -121,7 +121,7 @@ class Arena(Fly):
         fallen = self.data.qpos[2] < _FALLEN_BELOW_MM
         self._fallen_decisions = self._fallen_decisions + 1 if fallen else 0
 
-        after_mm = self._source_distances_mm()
+        after_mm = self.source_distances_mm()
         entered = (after_mm <= SOURCE_RADIUS_MM) & (before_mm > SOURCE_RADIUS_MM)
         reward = _SOURCE_REWARD * entered.sum()
         if self._settings.task == "odor":
@@ -145,13 +145,13 @@ class Arena(Fly):
             return
         while len(controls) and not self.data.warning.number.any():
             start_mm, leeway_mm = self.position_mm[:2], self._assign_slots()
-            stretch = Stretch(self.model, self.data)
-            strayed = np.hypot(*(stretch.run(controls)[:-1, :2] - start_mm).T) > leeway_mm
+            stepper = Stepper(self.model, self.data)
+            strayed = np.hypot(*(stepper.run(controls)[:-1, :2] - start_mm).T) > leeway_mm
             if not strayed.any():
                 return
             # An obstacle without a slot came within reach: keep only the steps before that.
             sound_steps = strayed.argmax() + 1
-            stretch.run(controls[:sound_steps])
+            stepper.run(controls[:sound_steps])
             controls = controls[sound_steps:]
 
     def _simulate_pinned(self, controls: np.ndarray) -> None:
@@ -197,5 +197,5 @@ class Arena(Fly):
         mujoco.mju_quat2Mat(rotation, self.data.qpos[3:7])
         return rotation.reshape(3, 3)
 
-    def _source_distances_mm(self) -> np.ndarray:
+    def source_distances_mm(self) -> np.ndarray:
         return np.hypot(*(self.layout.sources_mm - self.data.qpos[:2]).T)

@@ -18,7 +18,7 @@ from flywill.worlds.interface import (
     Outcome,
     Primitive,
 )
-from flywill.worlds.stepping import Stretch
+from flywill.worlds.stepping import Stepper
 
 BALL_RADIUS_MM = 4.5
 _BALL_CENTRE_MM = (0, 0, -4.35)
@@ -79,7 +79,7 @@ class Ball(Fly):
         return Outcome(self._observation, 0.0, Ending.DIVERGED)
 
     def _simulate(self, controls: np.ndarray) -> None:
-        Stretch(self.model, self.data).run(controls)
+        Stepper(self.model, self.data).run(controls)
         # MuJoCo keeps a ball joint's velocity in the ball's own, turning frame.
         spin = np.empty(3)
         mujoco.mju_rotVecQuat(spin, self._joint.qvel, self._joint.qpos)

@@ -9,7 +9,7 @@ _STATE = mujoco.mjtState.mjSTATE_FULLPHYSICS
 _INPUTS = mujoco.mjtState.mjSTATE_CTRL.value | mujoco.mjtState.mjSTATE_MOCAP_POS.value
 
 
-class Stretch:
+class Stepper:
     """Steps from where `data` stands now. Each `run` starts from there again."""
 
     def __init__(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:

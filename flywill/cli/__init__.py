@@ -14,6 +14,7 @@ COMMANDS = {
     "train": "train a fly; run it again to resume",
     "status": "show how far a run has come",
     "assay": "record tethered-ball rollouts and count their turns",
+    "success": "count how often a policy finds the odour source",
     "report": "write one HTML page about one or more runs",
     "watch": "film the fly, with its eyes' view beside it",
     "drives": "list the drives",
@@ -45,7 +46,7 @@ def _dispatch(arguments: list[str]) -> None:
     if name in ("-h", "--help"):
         print("usage: flywill COMMAND [options]\n")
         print("Train simulated flies on intrinsic drives and compare them with real flies.\n")
-        print(*(f"  {command:8}{purpose}" for command, purpose in COMMANDS.items()), sep="\n")
+        print(*(f"  {command:9}{purpose}" for command, purpose in COMMANDS.items()), sep="\n")
         print(
             "\n`flywill COMMAND --help` lists a command's options; `--version` shows the version."
         )

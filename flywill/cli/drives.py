@@ -1,19 +1,22 @@
-"""List the drives that `flywill train --drive` takes."""
+"""List the drives that `flywill train --drive` takes. With --json, their options too."""
 
 from argparse import ArgumentParser
 from typing import Any
 
-from flywill.drives.registry import DRIVES, drive_class
+import flywill
+
+_COLUMNS = "name", "family", "skills", "source"
 
 
 def configure(parser: ArgumentParser) -> None:
     """It has no options of its own."""
 
 
-def run(flags: dict[str, Any]) -> list[dict[str, str]]:
-    classes = {name: drive_class(name) for name in DRIVES}
-    return [{"name": name, "family": c.family, "source": c.source} for name, c in classes.items()]
+def run(flags: dict[str, Any]) -> list[dict[str, Any]]:
+    return flywill.list_drives()
 
 
-def show(drives: list[dict[str, str]]) -> str:
-    return "\n".join(f"{d['name']:8}{d['family']:12}{d['source']}" for d in drives)
+def show(drives: list[dict[str, Any]]) -> str:
+    rows = [_COLUMNS, *([drive[column] for column in _COLUMNS] for drive in drives)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -50,8 +50,8 @@ class CueWorld:
 
 
 class Trainer:
-    def __init__(self, drive, world=NoiseWorld, episodes=8, device="cpu", **settings):
-        drive_settings = DriveSettings(drive=drive)
+    def __init__(self, drive, world=NoiseWorld, episodes=8, device="cpu", options=None, **settings):
+        drive_settings = DriveSettings(drive=drive, drive_options=options or {})
         self.episodes = episodes
         self.learner = Learner(drive_settings, LearnerSettings.parse(settings), 0, device)
         self.actor = RolloutActor(drive_settings, 0, world)

@@ -1,0 +1,31 @@
+"""The drives that pay for moving along the skill, in a learnt space."""
+
+import torch
+from torch import Tensor
+
+from flywill.drives.base import Drive, Sizes, Width
+from flywill.drives.blocks import mlp
+from flywill.drives.skills import SkillDim, Skills
+from flywill.drives.transitions import Transitions
+
+
+class SkillDisplacement(Drive):
+    """r = (φ(s') - φ(s))·z for a unit vector z. Subclasses differ in what keeps φ from growing."""
+
+    family = "competency"
+
+    class Options(Drive.Options):
+        skill_dim: SkillDim = 4
+        width: Width = 1024
+
+    def __init__(self, options: Options, sizes: Sizes) -> None:
+        super().__init__(options, sizes)
+        self.skills = Skills(prior="sphere", dim=options.skill_dim)
+        self.embedding = mlp(sizes.features, options.width, options.width, options.skill_dim)
+
+    def displacement(self, steps: Transitions) -> Tensor:
+        before, after = steps.before_and_after(self.embedding)
+        return after - before
+
+    def reward(self, steps: Transitions) -> Tensor:
+        return torch.linalg.vecdot(self.displacement(steps), steps.skill)
