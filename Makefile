@@ -19,7 +19,7 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmark: install
+benchmark: install .venv-rlexplore/.installed
 	$(UV) pip install --quiet --python $(BIN)/python --editable ".[benchmark]"
 	$(BIN)/python -m benchmarks
 
@@ -30,4 +30,12 @@ $(UV):
 .venv/.installed: pyproject.toml | $(UV)
 	$(UV) venv --quiet --allow-existing --python 3.12 .venv
 	$(UV) pip install --quiet --compile-bytecode --python $(BIN)/python --editable ".[dev]"
+	touch $@
+
+# The peer pins a matplotlib that has no build for Python 3.12. Its rewards need only these.
+.venv-rlexplore/.installed: | install
+	$(UV) venv --quiet --allow-existing --python $(BIN)/python .venv-rlexplore
+	$(UV) pip install --quiet --python .venv-rlexplore --no-deps rllte-core==1.0.1
+	$(UV) pip install --quiet --python .venv-rlexplore gymnasium pynvml==11.5.0 scipy termcolor \
+		$$($(UV) pip freeze --quiet --python $(BIN)/python | grep ^torch==)
 	touch $@

@@ -5,7 +5,19 @@ import subprocess
 import sys
 from importlib import import_module
 
-NAMES = ("startup", "arena", "ball", "memory", "scaling", "epoch", "training", "learner")
+NAMES = (
+    "startup",
+    "arena",
+    "ball",
+    "memory",
+    "scaling",
+    "epoch",
+    "training",
+    "learner",
+    "drives",
+    "network",
+    "rlexplore",
+)
 
 
 def meets_targets(name: str) -> bool:

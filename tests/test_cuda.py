@@ -3,6 +3,7 @@ import pytest
 import torch
 from support.toy_worlds import Trainer
 
+from flywill.drives.registry import DRIVES
 from flywill.storage.bundle import sha256
 from flywill.storage.run import Checkpoint, Run
 
@@ -18,7 +19,7 @@ def assert_same_update(before, on_cpu, on_gpu):
         assert np.linalg.norm(on_gpu[name] - on_cpu[name]) <= 0.02 * moved + 1e-7, name
 
 
-@pytest.mark.parametrize("drive", ["diayn", "rnd", "none"])
+@pytest.mark.parametrize("drive", DRIVES)
 def test_a_cuda_update_matches_the_cpu_and_its_checkpoint_resumes_there(drive, tmp_path):
     cpu, gpu = (Trainer(drive, episodes=16, device=d, **SETTINGS) for d in ("cpu", "cuda"))
     assert all(parameter.is_cuda for parameter in gpu.learner.agent.parameters())

@@ -1,12 +1,16 @@
+import json
 import tomllib
+from collections import Counter
 
 import pytest
 from support.commands import contents
 
 from flywill import FlywillError
 from flywill.actors.units import RolloutSettings
+from flywill.cli import main
 from flywill.cluster.runs import open_for_training
 from flywill.cluster.settings import given_values, new_settings
+from flywill.drives.registry import DRIVES
 from flywill.storage.run import Run
 from flywill.worlds.grooming import GROOMING_DOFS
 
@@ -19,7 +23,6 @@ def test_the_paper_preset_is_the_published_schedule():
     assert (ppo.epochs, ppo.learning_rate, ppo.gamma, ppo.gae_lambda) == (10, 3e-4, 0.99, 0.95)
     assert (ppo.clip, ppo.value_weight, ppo.entropy_weight, ppo.target_kl) == (0.2, 0.5, 1e-3, 0.03)
     assert (drive.steps, drive.batch_size, drive.learning_rate) == (1, 128, 1e-4)
-    assert new_settings({"preset": "paper", "drive": "rnd"}).drive_update.batch_size == 256
 
 
 def test_flags_win_over_the_file_which_wins_over_the_preset(tmp_path):
@@ -167,3 +170,31 @@ def test_units_cover_a_rollout_once_and_in_order(size):
         units = RolloutSettings(episodes=episodes, episodes_per_unit=size).units(1)
         assert [index for unit in units for index in unit.episodes] == list(range(episodes))
         assert all(1 <= len(unit.episodes) <= size for unit in units)
+
+
+def test_a_drive_changes_the_quick_preset_alone_and_the_user_has_the_last_word():
+    def members(**given):
+        return new_settings({"drive": "max", **given}).drive_options["members"]
+
+    assert (members(preset="paper"), members(), members(drive_options={"members": 3})) == (32, 8, 3)
+
+
+@pytest.mark.parametrize("drive", DRIVES)
+def test_every_drive_has_the_published_schedule_and_valid_quick_settings(drive):
+    paper, quick = (new_settings({"drive": drive, "preset": name}) for name in ("paper", "quick"))
+    rows = {"diayn": 128, "vic": 512, "valor": 128}.get(drive, 256)
+    assert paper.drive_update.model_dump() == {
+        "steps": 1,
+        "batch_size": rows,
+        "learning_rate": 1e-4,
+    }
+    assert quick.drive_update.steps > 1
+
+
+def test_the_list_of_drives_gives_family_skills_and_source(capsys):
+    assert main(["drives", "--json"]) == 0
+    drives = {drive["name"]: drive for drive in json.loads(capsys.readouterr().out)}
+    families = Counter(drive["family"] for drive in drives.values())
+    assert families == {"curiosity": 7 + 2, "entropy": 3, "competency": 10 + 3, "control": 1}
+    assert (drives["diayn"]["skills"], drives["icm"]["skills"]) == ("50 one-hot", "none")
+    assert all(drive["source"] for drive in drives.values())

@@ -1,0 +1,62 @@
+"""How often a large snapshot crosses to a node that has two actors and plays many units."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+import ray
+
+from benchmarks.measure import Figure
+from flywill.agent.snapshot import Agent
+from flywill.cluster.fleet import Fleet
+from flywill.cluster.session import ray_session
+from flywill.cluster.settings import new_settings
+from flywill.cluster.workers import RolloutWorker
+
+_ACTORS = 2
+_SECOND_NODE = "second_node"
+
+
+def figures() -> Iterator[Figure]:
+    rollout = {"episodes": 12, "episodes_per_unit": 1}
+    settings = new_settings(
+        {"drive": "max", "preset": "paper", "episode_decisions": 2, "rollout": rollout}
+    )
+    snapshot, units = Agent(settings).snapshot(), settings.rollout.units(1)
+    snapshot_bytes = sum(array.nbytes for array in snapshot.values())
+    with ray_session("local"), _second_node():
+        remote = RolloutWorker.options(num_cpus=0, resources={_SECOND_NODE: 1})
+        fleet = Fleet([remote.remote(settings, None) for _ in range(_ACTORS)])
+        fleet.play(snapshot, units, lambda _: None)  # until both actors have started
+        before = _loopback_bytes()
+        fleet.play(snapshot, units, lambda _: None)
+        sent = _loopback_bytes() - before
+        fleet.close()
+    yield Figure("A snapshot of max", snapshot_bytes / 1e6, "MB")
+    yield Figure("  all traffic for 12 units, over it", sent / snapshot_bytes, "x", at_most=1.1)
+
+
+@contextmanager
+def _second_node() -> Iterator[None]:
+    """It inherits the private cluster's settings, and so stays on loopback."""
+    address = ray.get_runtime_context().gcs_address
+    options = f"--address={address}", "--num-cpus=0", f'--resources={{"{_SECOND_NODE}": {_ACTORS}}}'
+    node = subprocess.Popen(
+        [Path(sys.executable).with_name("ray"), "start", "--block", *options],
+        env=os.environ | {"HOME": os.environ["RAY_TMPDIR"]},
+        stdout=subprocess.DEVNULL,
+    )
+    try:
+        yield
+    finally:
+        node.terminate()
+        node.wait()
+
+
+def _loopback_bytes() -> int:
+    counters = psutil.net_io_counters(pernic=True)
+    return sum(nic.bytes_sent for name, nic in counters.items() if name.startswith("lo"))
