@@ -13,7 +13,13 @@ from flywill.worlds.interface import SAMPLES_PER_DECISION
 
 _STAGES = ["gait", "obstacles"]
 _FIT_TRIALS = 60
-_GATE_TRIALS = {Scene.OPEN_FLOOR: 104, Scene.CROWD: 60, Scene.HEAD_ON: 30}
+_GATE_TRIALS = {
+    Scene.OPEN_FLOOR: 104,
+    Scene.CROWD: 60,
+    Scene.HEAD_ON: 30,
+    Scene.STRUGGLE: 60,
+    Scene.THICKET: 100,
+}
 
 
 def fit(stages: list[str], steps: int, spread: float) -> None:

@@ -78,7 +78,7 @@ def _obstacle_cost(exact: Motion, coarse: Motion) -> float:
     blocked = (blocked_shares(coarse) - blocked_shares(exact)).mean()
     toppled = max(0, coarse.flipped.mean() - exact.flipped.mean())
     freed = coarse.ended_free.mean() - exact.ended_free.mean()
-    return np.square([blocked, toppled, freed]).sum() / 0.1**2
+    return np.square([2 * blocked, toppled, freed]).sum() / 0.1**2
 
 
 _NAMES = CoarseParameters._fields[1:]
@@ -93,9 +93,9 @@ STAGES = {
     ),
     "obstacles": Stage(
         _OF_OBSTACLES,
-        [Scene.CROWD, Scene.HEAD_ON],
+        [scene for scene in Scene if scene != Scene.OPEN_FLOOR],
         _obstacle_cost,
         population=8,
-        trials_per_generation=[20] * 6,
+        trials_per_generation=[20] * 7,
     ),
 }

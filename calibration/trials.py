@@ -31,10 +31,21 @@ class Scene(IntEnum):
     """Mostly forward walking among obstacles."""
     HEAD_ON = 2
     """Walking straight at one obstacle, and pushing until the trial ends."""
+    STRUGGLE = 3
+    """Walking into one obstacle, and then trying every action there, as a learning fly does."""
+    THICKET = 4
+    """The same in the odour task, whose obstacles stand close enough to wedge the fly."""
 
 
 # The crowd is far denser than in training, so that a trial meets several obstacles.
-_OBSTACLES = {Scene.OPEN_FLOOR: (0, 0), Scene.CROWD: (120, 120), Scene.HEAD_ON: (1, 1)}
+_WORLDS = {
+    Scene.OPEN_FLOOR: {"obstacles": (0, 0)},
+    Scene.CROWD: {"obstacles": (120, 120)},
+    Scene.HEAD_ON: {"obstacles": (1, 1)},
+    Scene.STRUGGLE: {"obstacles": (1, 1)},
+    Scene.THICKET: {"task": "odor", "obstacles": (5, 5)},
+}
+_APPROACH_DECISIONS = {Scene.STRUGGLE: 6, Scene.THICKET: 10}
 _FREE_MM = 1.0
 _HEAD_ON_CORNERS_MM = (4.5, -1), (7, 1)
 
@@ -72,13 +83,13 @@ def play(
     coarse: CoarseParameters | None, purpose: Purpose, trials: Iterable[int], scene: Scene
 ) -> Motion:
     """Play trials in a coarse model, or in the exact one."""
-    settings = WorldSettings(physics="fast" if coarse else "exact", obstacles=_OBSTACLES[scene])
+    settings = WorldSettings(physics="fast" if coarse else "exact", **_WORLDS[scene])
     arena = Arena(settings, fast=coarse) if coarse else Arena(settings)
     played = []
     for trial in trials:
         rng = np.random.default_rng([purpose, scene, trial])
         actions, layout = _actions(trial, scene, rng), None
-        if scene == Scene.HEAD_ON:
+        if scene in (Scene.HEAD_ON, Scene.STRUGGLE):
             layout = Layout(np.empty((0, 2)), rng.uniform(*_HEAD_ON_CORNERS_MM, (1, 2)))
         arena.reset(rng, layout)
         played.append(_play_trial(arena, actions))
@@ -99,6 +110,9 @@ def _actions(trial: int, scene: Scene, rng: np.random.Generator) -> np.ndarray:
     draws = rng.integers(len(Primitive), size=DECISIONS)
     if scene == Scene.HEAD_ON:
         return np.full(DECISIONS, Primitive.FORWARD)
+    if scene in _APPROACH_DECISIONS:
+        draws[rng.random(DECISIONS) < 0.3] = draws[: _APPROACH_DECISIONS[scene]] = Primitive.FORWARD
+        return draws
     if scene == Scene.CROWD:
         draws[rng.random(DECISIONS) < 0.6] = Primitive.FORWARD
     bouts = rng.geometric(0.25 if trial % 2 else 1, DECISIONS)

@@ -73,11 +73,11 @@ FAST = CoarseParameters(
     front_adhesion=0.473,
     middle_adhesion=1.01,
     hind_adhesion=0.797,
-    obstacle_time=4.08,
-    obstacle_damping=1.21,
-    obstacle_softness=19.3,
-    obstacle_margin=2.12,
-    obstacle_friction=1.19,
+    obstacle_time=3.65,
+    obstacle_damping=1.31,
+    obstacle_softness=27.3,
+    obstacle_margin=2.22,
+    obstacle_friction=1.37,
 )
 """From `python -m calibration fit`. Stored runs resume in it, so a refit needs a new name."""
 
