@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from flywill.agent.encoder import FEATURE_DIM
 from flywill.agent.episodes import Episodes
 from flywill.agent.policy import Policy
-from flywill.drives.base import Sizes
+from flywill.drives.base import Drive, Sizes
 from flywill.drives.registry import DriveSettings
 from flywill.drives.transitions import Transitions
 from flywill.worlds.interface import ODOR_DIM, OMMATIDIA_PER_EYE, PROPRIOCEPTION_DIM, Primitive
@@ -64,6 +64,12 @@ class Agent(nn.Module):
     def _senses(self, episodes: Episodes, states: np.ndarray | slice) -> list[Tensor]:
         senses = episodes.ommatidia, episodes.odor, episodes.proprioception
         return [torch.tensor(sense[states], device=self.device) for sense in senses]
+
+
+def outline(settings: DriveSettings) -> Drive:
+    """A built-in drive without weights, to ask about its skills or sizes."""
+    with torch.device("meta"):
+        return settings.build_drive(SIZES)
 
 
 def load[Module: nn.Module](module: Module, snapshot: Snapshot) -> Module:

@@ -18,7 +18,7 @@ _GATE_TRIALS = {
     Scene.CROWD: 60,
     Scene.HEAD_ON: 30,
     Scene.STRUGGLE: 60,
-    Scene.THICKET: 100,
+    Scene.THICKET: 250,
 }
 
 

@@ -14,7 +14,7 @@ from flywill.cluster.settings import (
     new_settings,
     resumed_settings,
 )
-from flywill.drives.own import DriveFile
+from flywill.drives.own import DriveFile, explaining_errors
 from flywill.errors import FlywillError
 from flywill.storage.bundle import Bundle
 from flywill.storage.run import Checkpoint, Metrics, Run
@@ -46,8 +46,9 @@ def open_for_training(
 ) -> Iterator[OpenRun]:
     """Hold the run's lock for the length of the block."""
     if not run.exists():
-        settings = new_settings(given, drive_file)
-        _rehearsed_skills(settings, drive_file)
+        with explaining_errors(drive_file):
+            settings = new_settings(given, drive_file)
+            _rehearsed_skills(settings, drive_file)
         grooming = None if settings.grooming is None else read_grooming(settings.grooming)
         run.check_vacant()
         with run.folder.locked():
@@ -69,8 +70,14 @@ def _reopen(run: Run, given: Values, drive_file: DriveFile | None) -> OpenRun:
     if grooming is not None and isinstance(named := given.get("grooming"), str):
         _check_same_grooming(grooming, named, saved["grooming"])
         given = {**given, "grooming": saved["grooming"]}
-    settings = resumed_settings(saved, given, drive_file, run.folder)
-    own_skills = _rehearsed_skills(settings, drive_file)
+    with explaining_errors(drive_file):
+        settings = resumed_settings(saved, given, drive_file, run.folder)
+        own_skills = _rehearsed_skills(settings, drive_file)
+    if checkpoint and own_skills != checkpoint.own_skills:
+        raise FlywillError(
+            f"{settings.drive} has other skills than this run was trained on: "
+            "put them back, or choose another --out"
+        )
     if drive_file:
         _keep_drive_source(run, drive_file, trained=checkpoint is not None)
     return OpenRun(run, settings, grooming, own_skills, checkpoint, run.metrics(checkpoint))
@@ -81,8 +88,7 @@ def _rehearsed_skills(settings: RunSettings, drive_file: DriveFile | None) -> di
         return None
     from flywill.actors.rehearsal import rehearse  # loads torch
 
-    with drive_file.explaining_errors():
-        return rehearse(settings).model_dump(mode="json")
+    return rehearse(settings).model_dump(mode="json")
 
 
 def _keep_drive_source(run: Run, drive_file: DriveFile, trained: bool) -> None:

@@ -112,7 +112,8 @@ def new_settings(given: Values, drive_file: DriveFile | None = None) -> RunSetti
         "drive_options": _explicit_options(settings),
         "drive_update": {"batch_size": settings.drive_update.batch_size or drive.batch_size},
     }
-    return RunSettings.parse(merge(settings.to_values(), explicit)).with_drive_file(drive_file)
+    values = merge(settings.to_values() | {"drive_options": {}}, explicit)
+    return RunSettings.parse(values).with_drive_file(drive_file)
 
 
 def resumed_settings(
@@ -136,7 +137,12 @@ def resumed_settings(
 
 
 def _explicit_options(settings: RunSettings) -> dict[str, Any]:
-    return settings.parsed_options().model_dump(mode="json", exclude_none=True)
+    """TOML has no None, so only a default can be that."""
+    options = settings.parsed_options()
+    for name, field in type(options).model_fields.items():
+        if getattr(options, name) is None and field.default is not None:
+            raise FlywillError(f"{name} cannot be None: give it a value, or leave it out")
+    return options.model_dump(mode="json", exclude_none=True)
 
 
 def first_difference(before: Values, after: Values) -> tuple[str, Any, Any] | None:

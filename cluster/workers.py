@@ -29,12 +29,14 @@ class RolloutWorker:
         from flywill.worlds.arena import Arena
 
         torch.set_num_threads(1)
+        self._settings = settings
         self._actor = RolloutActor(settings, settings.seed, lambda: Arena(settings, grooming))
 
     def play(self, snapshot: Arrays, unit: "Unit") -> tuple["Episodes", float]:
         """The episodes, and the CPU seconds they took."""
         began_s = time.thread_time()
-        return self._actor.play(snapshot, unit), time.thread_time() - began_s
+        with self._settings.explaining_errors():
+            return self._actor.play(snapshot, unit), time.thread_time() - began_s
 
     # RLlib's actor manager reaches an actor through these two.
 
@@ -59,7 +61,7 @@ class LearnerWorker:
         if device == "cuda" and not has_gpu:
             raise FlywillError("torch cannot use the GPU: install its CUDA build, or drop --device")
         self._learner = Learner(settings, settings, settings.seed, "cuda" if has_gpu else "cpu")
-        self._overlap = settings.rollout.overlap
+        self._settings = settings
         if state is not None:
             self._learner.restore(*state)
         return self._learner.device, self._learner.snapshot()
@@ -67,12 +69,14 @@ class LearnerWorker:
     def learn(self, episodes: "Episodes", rollout: int) -> tuple[Arrays, Arrays, Metrics]:
         """The new snapshot, optimiser state and metrics. Rollout 0 is the warm-up."""
         metrics, began_s, began_cpu_s = {}, time.monotonic(), time.process_time()
-        if rollout:
-            metrics = self._learner.update(episodes, rollout, lagged=self._overlap and rollout > 1)
-            metrics["time/learn_s"] = time.monotonic() - began_s
-            metrics["time/learner_cpu_s"] = time.process_time() - began_cpu_s
-        else:
-            self._learner.warm_up(episodes)
+        with self._settings.explaining_errors():
+            if rollout:
+                lagged = self._settings.rollout.overlap and rollout > 1
+                metrics = self._learner.update(episodes, rollout, lagged)
+                metrics["time/learn_s"] = time.monotonic() - began_s
+                metrics["time/learner_cpu_s"] = time.process_time() - began_cpu_s
+            else:
+                self._learner.warm_up(episodes)
         return self._learner.snapshot(), self._learner.optimizer_state(), metrics
 
 

@@ -29,7 +29,8 @@ class Linear(nn.Linear):
 
     def forward(self, rows: Tensor) -> Tensor:
         scoring_on_cpu = rows.is_cpu and not torch.is_grad_enabled() and mkldnn.is_available()
-        if scoring_on_cpu and rows.numel() * self.out_features >= _LARGE_PRODUCT:
+        large = rows.numel() * self.out_features >= _LARGE_PRODUCT
+        if scoring_on_cpu and large and rows.dtype == torch.float32:
             # On AMD's cores oneDNN multiplies twice as fast as torch's default, MKL.
             return super().forward(rows.to_mkldnn()).to_dense()
         return super().forward(rows)

@@ -51,14 +51,13 @@ class DriveFile(NamedTuple):
 
     def same_code(self, source: bytes) -> bool:
         """Comments, layout and line endings aside. Neither side runs."""
-        with self.explaining_errors():
+        with explaining_errors(self):
             return ast.dump(ast.parse(self.source, self.file_name)) == ast.dump(ast.parse(source))
 
     def load(self) -> "type[Drive]":
         from flywill.drives.base import Drive
 
-        with self.explaining_errors():
-            module = _run(self.file_name, self.source)
+        module = _run(self.file_name, self.source)
         drives = {
             name: value
             for name, value in vars(module).items()
@@ -69,25 +68,30 @@ class DriveFile(NamedTuple):
         if self.class_name not in drives:
             step = suggest(self.class_name, drives)
             raise FlywillError(f"{self.file_name} has no drive {self.class_name}: {step}")
+        if not issubclass(drives[self.class_name].Options, Drive.Options):
+            raise TypeError("Options must be a subclass of Drive.Options")
         return drives[self.class_name]
 
-    @contextmanager
-    def explaining_errors(self) -> Iterator[None]:
-        """Turn any failure into one line that points into the user's file."""
-        try:
-            yield
-        except (Exception, SystemExit) as error:
-            frames = traceback.extract_tb(error.__traceback__)
-            lines = [frame.lineno for frame in frames if frame.filename == self.file_name]
-            if isinstance(error, FlywillError) and not lines:
-                raise
-            cause = str(error)
-            if isinstance(error, SyntaxError):
-                lines, cause = [error.lineno] if error.lineno else [], error.msg
-            where = self.file_name + (f", line {lines[-1]}" if lines else "")
-            raise FlywillError(
-                f"{where}: {type(error).__name__}: {cause}; correct the drive and try again"
-            ) from error
+
+@contextmanager
+def explaining_errors(file: DriveFile | None) -> Iterator[None]:
+    """With a user's drive, turn any failure into one line that points into its file."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        if file is None:
+            raise
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == file.file_name]
+        if isinstance(error, FlywillError) and not lines:
+            raise
+        cause = str(error)
+        if isinstance(error, SyntaxError):
+            lines, cause = [error.lineno] if error.lineno else [], error.msg
+        where = file.file_name + (f", line {lines[-1]}" if lines else "")
+        raise FlywillError(
+            f"{where}: {type(error).__name__}: {cause}; correct the drive and try again"
+        ) from error
 
 
 @cache

@@ -1,9 +1,10 @@
 """Drives by name. Looking one up is what first imports torch."""
 
+from contextlib import AbstractContextManager
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Self
 
-from flywill.drives.own import DriveFile, names_a_file
+from flywill.drives.own import DriveFile, explaining_errors, names_a_file
 from flywill.errors import FlywillError, suggest
 from flywill.schema import Settings
 
@@ -54,6 +55,9 @@ class DriveSettings(Settings):
         settings = self.model_copy()
         settings._drive_file = file
         return settings
+
+    def explaining_errors(self) -> AbstractContextManager[None]:
+        return explaining_errors(self._drive_file)
 
     def drive_class(self) -> "type[Drive]":
         if self._drive_file:

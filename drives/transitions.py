@@ -65,14 +65,16 @@ class Transitions:
         columns = (getattr(self, field.name)[rows] for field in fields(self)[1:])
         return Transitions(self.states, *columns)
 
+    def episodes_between(self, start: int, end: int) -> "Transitions":
+        """Rows that make up whole episodes, with no states but their own."""
+        part = self.take(slice(start, end))
+        first, last = part.state_row[[0, -1]].tolist()
+        return replace(part, states=self.states[first : last + 2], state_row=part.state_row - first)
+
     def pieces(self) -> Iterator["Transitions"]:
         """Whole episodes, a few at a time, so that scoring needs little memory."""
         start = 0
         for end in (self.is_last.nonzero()[:, 0] + 1).tolist():
             if end - start >= _DECISIONS_AT_ONCE or end == len(self):
-                piece = self.take(slice(start, end))
-                first, last = piece.state_row[[0, -1]].tolist()
-                yield replace(
-                    piece, states=self.states[first : last + 2], state_row=piece.state_row - first
-                )
+                yield self.episodes_between(start, end)
                 start = end

@@ -1,4 +1,4 @@
-"""A frozen policy that steers a single fly. It needs none of the drive's code."""
+"""A frozen policy that steers a single fly. It needs no code from a user's drive."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from flywill.agent.policy import Activity, Policy, sample_primitive
-from flywill.agent.snapshot import SIZES, load
+from flywill.agent.snapshot import load, outline
 from flywill.drives.registry import DriveSettings
 from flywill.drives.skills import Skills
 from flywill.errors import FlywillError
@@ -22,7 +22,7 @@ class Trained(NamedTuple):
 def load_trained(checkpoint: Checkpoint) -> Trained:
     if checkpoint.own_skills is None:
         settings = {name: checkpoint.settings[name] for name in DriveSettings.model_fields}
-        skills = DriveSettings.parse(settings).build_drive(SIZES).skills
+        skills = outline(DriveSettings.parse(settings)).skills
     else:
         skills = Skills.parse(checkpoint.own_skills)
     weights = {

@@ -151,12 +151,9 @@ def success(run: Location, *, address: str | None = None, **settings: Any) -> di
 
 def list_drives() -> list[dict[str, Any]]:
     """The built-in drives, with their published options."""
-    import torch
+    from flywill.agent.snapshot import outline
 
-    from flywill.agent.snapshot import SIZES
-
-    with torch.device("meta"):  # no weights are needed
-        drives = {name: DriveSettings(drive=name).build_drive(SIZES) for name in DRIVES}
+    drives = {name: outline(DriveSettings(drive=name)) for name in DRIVES}
     return [
         {
             "name": name,

@@ -29,6 +29,8 @@ class Settings(BaseModel):
         name, fields = ".".join(map(str, mistake["loc"])), cls.flat_fields()
         if mistake["type"] == "extra_forbidden":
             raise FlywillError(f"unknown setting {name}: {suggest(name, fields)}")
+        if mistake["type"] == "missing":
+            raise FlywillError(f"{name} has no default: give it a value")
         # pydantic's location runs on into a field's items and alternative types.
         name = next((field for field in fields if name.startswith(f"{field}.")), name)
         if mistake["type"] == "value_error":

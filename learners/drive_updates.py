@@ -30,7 +30,7 @@ class DriveUpdates:
         used = episodes.take(needed)
         steps = self._agent.transitions(used)
         with torch.no_grad():
-            seen = drive.diagnostics(steps.take(slice(used.lengths[sample].sum())))
+            seen = drive.diagnostics(steps.episodes_between(0, used.lengths[sample].sum()))
         metrics = {name: values.double().mean().item() for name, values in seen.items()}
         if self.optimizer is None or not len(batches):
             return metrics
@@ -44,11 +44,12 @@ class DriveUpdates:
         agent, sample = self._agent, _sample(episodes)
         if memory := agent.drive.memory:
             # A scale taken from remembered episodes would find them all too familiar.
-            kept, sample = episodes.take(sample[::2]), sample[1::2] if len(sample) > 1 else sample
+            kept, sample = episodes.take(sample[::2]), sample[1::2]
             rows, slots = agent.drive.admit(agent.transitions(kept))
             outcomes = kept.state_of_decision[rows.numpy(force=True)] + 1
             memory.store(slots, agent.observations(kept, outcomes), agent.drive_states)
-        agent.drive.calibrate(agent.transitions(episodes.take(sample)))
+        if len(sample):
+            agent.drive.calibrate(agent.transitions(episodes.take(sample)))
 
     def _draw_batches(self, episodes: Episodes, rng: np.random.Generator) -> np.ndarray:
         """A row of distinct decisions for each step."""

@@ -6,6 +6,7 @@ import shutil
 from contextlib import chdir
 from pathlib import Path
 
+import numpy as np
 import pytest
 from support.commands import contents, run_flywill
 
@@ -54,8 +55,10 @@ def test_the_example_is_assayed_on_its_own_skill_schedule(folder):
     (assay,) = (folder / "runs/mine/assays").iterdir()
     (recording,) = flywill.load_assay(assay).recordings()
     skills = recording.activity("input_embedding")[:, 310:]
-    assert skills.shape == (30, 4)
-    assert (skills[:20] == skills[0]).all()
+    assert skills.shape == (120, 4)
+    changes = 1 + np.flatnonzero(np.diff(skills, axis=0).any(1))
+    assert {*changes} <= {20, 40, 60, 80, 100}
+    assert len(changes) > 1
     assert skills.argmax(1).tolist() == recording.activity("skill").tolist()
 
 
@@ -79,6 +82,8 @@ def test_a_run_resumes_with_its_own_code_alone(folder, refused):
     assert contents(folder) == before
     assert reopen("runs/mine/drive.py:Surprise") == NAMED
     Path("runs/mine/drive.py").unlink()
+    Path("other.py").write_text(SOURCE.replace("horizon=20", "horizon=5"))
+    assert "other skills" in refused("train", "--out", "runs/mine", "--drive", "other.py:Surprise")
     assert reopen(NAMED) == NAMED
     assert ".sum()" in Path("runs/mine/drive.py").read_text()
 
@@ -100,8 +105,12 @@ def test_a_file_saved_on_windows_with_a_new_comment_is_the_same_code(folder):
         (
             "        return mse",
             "        self.model[0].bias.data += 1\n        return mse",
-            "changed",
+            "would not agree",
         ),
+        ("Options(Drive.Options)", "Options", "subclass of Drive.Options"),
+        ("width: int = 128", "width: int", "width has no default"),
+        ("mse(prediction,", "mse(prediction / 0,", "not finite"),
+        ("mse(prediction,", "mse(prediction + hash(self) % 1009,", "actors would not agree"),
         ("class Surprise", "class Surprize", "did you mean Surprize?"),
         ("dim=4", "dim=-4", "line 15: ValidationError"),
     ],

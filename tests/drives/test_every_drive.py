@@ -7,7 +7,7 @@ from support.toy_worlds import NoiseWorld, Trainer
 
 from flywill.agent.episodes import Episodes
 from flywill.agent.seeds import Stream, seed_torch
-from flywill.agent.snapshot import SIZES, Agent
+from flywill.agent.snapshot import Agent, outline
 from flywill.drives import transitions
 from flywill.drives.registry import DRIVES, DriveSettings
 from flywill.storage.bundle import sha256
@@ -104,7 +104,9 @@ def test_a_drive_learns_without_touching_the_encoder(name):
     trainer = small(name, ppo={"epochs": 0})
     before = {key: p.clone() for key, p in trainer.learner.agent.named_parameters()}
     trainer.train(1)
-    for key, parameter in trainer.learner.agent.named_parameters():
+    now = dict(trainer.learner.agent.named_parameters())
+    assert all(map(torch.equal, before.values(), now.values())) == (name in ("re3", "none"))
+    for key, parameter in now.items():
         learns = key.startswith("drive.") and parameter.requires_grad
         assert (parameter.grad is not None) == learns, key
         if not learns and "slow" not in key:
@@ -148,7 +150,6 @@ def test_an_interrupted_run_resumes_bit_for_bit(name):
 
 @pytest.mark.parametrize(("name", "millions"), PUBLISHED_MILLIONS_OF_PARAMETERS.items())
 def test_networks_have_their_published_sizes(name, millions):
-    with torch.device("meta"):
-        drive = DriveSettings(drive=name).build_drive(SIZES)
+    drive = outline(DriveSettings(drive=name))
     count = sum(parameter.numel() for parameter in drive.parameters())
     assert count / 1e6 == pytest.approx(millions, abs=0.005, rel=0.002)

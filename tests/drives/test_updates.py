@@ -70,6 +70,15 @@ def test_a_payout_at_the_time_limit_is_not_counted_twice(name, bootstraps):
     assert (losses[0] != losses[1]) == bootstraps
 
 
+def test_diagnostics_get_whole_episodes_from_a_rollout_larger_than_the_sample(monkeypatch):
+    monkeypatch.setattr(drive_updates, "SAMPLE_EPISODES", 3)
+    trainer = Trainer("e3b", ppo={"epochs": 0})
+    drive, episodes = trainer.learner.agent.drive, trainer.play(1)
+    drive.diagnostics = lambda steps: {"paid": drive.score(steps)}
+    paid = trainer.learner.update(episodes, 1)["drive/paid"]
+    assert paid == pytest.approx(episodes.take([0, 1, 2]).rewards.mean(), rel=1e-4)
+
+
 def test_a_large_product_is_the_same_when_scoring_as_when_training():
     network, rows = mlp(310, 512, 620), torch.randn(8, 101, 310)
     with torch.no_grad():
