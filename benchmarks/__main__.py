@@ -17,6 +17,7 @@ NAMES = (
     "drives",
     "network",
     "rlexplore",
+    "analysis",
 )
 
 

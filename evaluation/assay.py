@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from flywill.errors import FlywillError
-from flywill.evaluation.recording import VELOCITIES, Recording
+from flywill.evaluation.recording import AGENT_LAYERS, VELOCITIES, Recording
 from flywill.evaluation.settings import TurnSettings
 from flywill.evaluation.turns import find_turns
 from flywill.schema import Settings
@@ -110,19 +110,25 @@ class Assay:
     def recording(self, index: int) -> Recording:
         ball = self.folder.read_table(_file_name(index, "ball"))
         velocities = {name: ball[name].to_numpy() for name in VELOCITIES}
-        return Recording(f"rollout {index}", activity=partial(self._activity, index), **velocities)
+        skills = self.folder.read_table(_file_name(index, "activity"), ["skill"])["skill"].unique()
+        return Recording(
+            f"rollout {index}",
+            activity=partial(self._activity, index),
+            layers=AGENT_LAYERS,
+            skill=skills[0].as_py() if len(skills) == 1 else None,
+            **velocities,
+        )
 
     def recordings(self) -> list[Recording]:
         return [self.recording(index) for index in self.finished()]
 
     def summary(self, index: int, settings: TurnSettings) -> dict[str, Any]:
-        events = self.folder.read_table(_file_name(index, "activity"), ["skill", "diverged"])
-        skills = events["skill"].unique().to_pylist()
+        recording = self.recording(index)
         return {
             "rollout": index,
-            "skill": skills[0] if len(skills) == 1 else None,
-            **find_turns(self.recording(index), settings).summary(),
-            "divergences": int(events["diverged"].to_numpy().sum()),
+            "skill": recording.skill,
+            **find_turns(recording, settings).summary(),
+            "divergences": int(recording.activity("diverged").sum()),
         }
 
     def _activity(self, index: int, name: str) -> np.ndarray:

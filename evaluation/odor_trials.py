@@ -10,7 +10,9 @@ from flywill.agent.seeds import Stream, generator
 from flywill.evaluation.pilot import Pilot, Trained
 from flywill.evaluation.settings import SuccessSettings
 from flywill.worlds.arena import Arena
+from flywill.worlds.grooming import Grooming
 from flywill.worlds.interface import Ending
+from flywill.worlds.settings import WorldSettings
 
 
 class Trial(NamedTuple):
@@ -31,6 +33,16 @@ def play_trial(trained: Trained, arena: Arena, settings: SuccessSettings, index:
         task_return += reward
         closest_mm = min(closest_mm, arena.source_distances_mm().min())
     return Trial(ending, task_return, closest_mm)
+
+
+def play_fresh_trial(
+    trained: Trained,
+    world: WorldSettings,
+    grooming: Grooming | None,
+    settings: SuccessSettings,
+    index: int,
+) -> Trial:
+    return play_trial(trained, Arena(world, grooming), settings, index)
 
 
 def summarise(trials: list[Trial]) -> dict[str, Any]:

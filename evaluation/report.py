@@ -1,70 +1,149 @@
-"""One self-contained HTML page about any number of runs."""
+"""One self-contained HTML page about any number of runs and sets of real flies."""
 
-import base64
-import io
-from collections.abc import Sequence
+import json
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from importlib.resources import files
 from typing import Any
 
 import jinja2
 import tomli_w
-from matplotlib.figure import Figure
 
-from flywill.evaluation import figures
+from flywill.evaluation import analysis_figures, comparison, figures
+from flywill.evaluation.analysis import Analysis, Table
 from flywill.evaluation.assay import Assay
+from flywill.evaluation.exports import Exports
+from flywill.evaluation.fly_set import FlySet
 from flywill.evaluation.settings import TurnSettings
 from flywill.evaluation.turns import find_turns
 from flywill.storage.run import Run
 
+type Section = dict[str, Any]
+
 _MOST_PANELS = 50
+_TABLES = "individuals", "skills", "decoding", "time_course", "sum_difference"
 
 
-def render_report(runs: Sequence[Run], settings: TurnSettings) -> str:
-    page = files("flywill.evaluation").joinpath("report.html").read_text(encoding="utf-8")
-    template = jinja2.Template(page, autoescape=True, undefined=jinja2.StrictUndefined)
-    return template.render(
-        runs=[_run_section(run, settings) for run in runs],
-        threshold=settings.threshold,
-        trace_s=figures.TRACE_S,
-        most_panels=_MOST_PANELS,
-    )
+class Report:
+    def __init__(
+        self,
+        settings: TurnSettings,
+        analyse: Callable[[Assay | FlySet], Analysis],
+        exports: Exports,
+    ) -> None:
+        self._settings, self._analyse, self._exports = settings, analyse, exports
+        self._tables: dict[str, Table] = defaultdict(list)
+
+    def render(self, sources: Sequence[Run | FlySet]) -> str:
+        sections = []
+        for number, (name, source) in enumerate(zip(_names(sources), sources, strict=True), 1):
+            if isinstance(source, Run):
+                sections.append({"name": name} | self._run(source, name, str(number)))
+            else:
+                sections.append({"name": name} | self._flies(source, name, str(number)))
+        compared = self._comparison([section for section in sections if section["cohorts"]])
+        for name, rows in self._tables.items():
+            self._exports.table(name, rows)
+        page = files("flywill.evaluation").joinpath("report.html").read_text(encoding="utf-8")
+        return jinja2.Template(page, autoescape=True, undefined=jinja2.StrictUndefined).render(
+            sections=sections,
+            compared=compared,
+            threshold=self._settings.threshold,
+            trace_s=figures.TRACE_S,
+            most_panels=_MOST_PANELS,
+        )
+
+    def _run(self, run: Run, name: str, prefix: str) -> Section:
+        checkpoint, settings = run.latest(), run.settings()
+        metrics = run.metrics(checkpoint)
+        if "grooming" in settings:  # reports get passed around, so they name no folders
+            settings["grooming"] = settings["grooming"].rpartition("/")[2]
+        curves, cohorts = None, []
+        if metrics:
+            curves = self._exports.figure(f"{prefix}-learning", figures.learning_curves(metrics))
+        for number, assay in enumerate(Assay.all_of(run), 1):
+            cohort = self._cohort(assay, name, f"{prefix}.{number}")
+            counts = [assay.summary(i, self._settings)["divergences"] for i in assay.finished()]
+            cohorts.append(cohort | {"plan": assay.plan, "divergences": counts})
+        return {
+            "settings": settings,
+            "settings_toml": tomli_w.dumps(settings),
+            "checkpoint": checkpoint,
+            "divergences": sum(row["endings/diverged"] for row in metrics),
+            "curves": curves,
+            "cohorts": cohorts,
+        }
+
+    def _flies(self, flies: FlySet, name: str, prefix: str) -> Section:
+        warnings = [f"{fly}: {w}" for fly, facts in flies.flies.items() for w in facts["warnings"]]
+        cohort = self._cohort(flies, name, prefix) | {"plan": None}
+        return {"settings": None, "warnings": warnings, "cohorts": [cohort]}
+
+    def _cohort(self, source: Assay | FlySet, name: str, prefix: str) -> Section:
+        analysis, recordings = self._analyse(source), source.recordings()[:_MOST_PANELS]
+        keys = {"name": name, "section": prefix}
+        self._tables["cohorts"].append(keys | analysis.cohort)
+        for table in _TABLES:
+            self._tables[table] += [keys | row for row in getattr(analysis, table)]
+
+        turns = [find_turns(recording, self._settings) for recording in recordings]
+        labels = [r.name + ("" if r.skill is None else f", skill {r.skill}") for r in recordings]
+        drawn = {
+            "turns": figures.turns_and_bias(turns, [recording.name for recording in recordings]),
+            "paths": figures.paths(recordings, labels),
+            "yaw": figures.yaw_traces(recordings, turns, labels, self._settings.threshold),
+        }
+        if comparison.measures(analysis)["behavioural"] is not None:
+            drawn["decoding"] = analysis_figures.decoding(analysis)
+        if analysis.sum_difference_points:
+            drawn["sum-difference"] = analysis_figures.sum_and_difference(analysis)
+        if analysis.skills:
+            drawn["skills"] = analysis_figures.skills(analysis)
+        pictures = {key: self._exports.figure(f"{prefix}-{key}", f) for key, f in drawn.items()}
+        return {"analysis": analysis, "pictures": pictures, "section": prefix}
+
+    def _comparison(self, sections: list[Section]) -> Section | None:
+        if not sections:
+            return None
+        analyses = {section["name"]: _foremost(section)["analysis"] for section in sections}
+        alike: dict[str, list[str]] = defaultdict(list)
+        for section in sections:
+            alike[_recipe(section)].append(section["name"])
+        entries = {", ".join(names): [analyses[name] for name in names] for names in alike.values()}
+        flies = next((analyses[s["name"]] for s in sections if s["settings"] is None), None)
+        criteria = comparison.criteria(flies)
+        self._tables["ranking"] = ranked = comparison.ranking(entries, criteria)
+        foresight = {name: comparison.foresight(analysis) for name, analysis in analyses.items()}
+        self._tables["foresight"] = [
+            {"name": name, "p": row["held_out"]["p"]}
+            | {key: cell if key == "verdict" else cell["accuracy"] for key, cell in row.items()}
+            for name, row in foresight.items()
+        ]
+        figure = analysis_figures.cohorts_compared(ranked, analyses)
+        picture = self._exports.figure("comparison", figure)
+        return {"criteria": criteria, "ranked": ranked, "foresight": foresight, "picture": picture}
 
 
-def _run_section(run: Run, settings: TurnSettings) -> dict[str, Any]:
-    checkpoint, run_settings = run.latest(), run.settings()
-    metrics = run.metrics(checkpoint)
-    if "grooming" in run_settings:  # reports get passed around, so they name no folders
-        run_settings["grooming"] = run_settings["grooming"].rpartition("/")[2]
-    return {
-        "name": run.folder.path.name,
-        "settings": run_settings,
-        "settings_toml": tomli_w.dumps(run_settings),
-        "checkpoint": checkpoint,
-        "divergences": sum(row["endings/diverged"] for row in metrics),
-        "curves": _embedded(figures.learning_curves(metrics)) if metrics else None,
-        "assays": [_assay_section(assay, settings) for assay in Assay.all_of(run)],
-    }
+def _names(sources: Sequence[Run | FlySet]) -> list[str]:
+    """Those of the folders, numbered where they repeat."""
+    names = [source.folder.path.resolve().name for source in sources]
+    return [name + (f" ({i})" if names.count(name) > 1 else "") for i, name in enumerate(names, 1)]
 
 
-def _assay_section(assay: Assay, settings: TurnSettings) -> dict[str, Any]:
-    indices = assay.finished()
-    rows = [assay.summary(index, settings) for index in indices]
-    recordings = [assay.recording(index) for index in indices[:_MOST_PANELS]]
-    turns = [find_turns(recording, settings) for recording in recordings]
-    labels = [
-        f"Rollout {row['rollout']}" + ("" if row["skill"] is None else f", skill {row['skill']}")
-        for row in rows[:_MOST_PANELS]
-    ]
-    return {
-        "plan": assay.plan,
-        "rows": rows,
-        "turns": _embedded(figures.turns_and_bias(turns, indices[:_MOST_PANELS])),
-        "paths": _embedded(figures.paths(recordings, labels)),
-        "yaw": _embedded(figures.yaw_traces(recordings, turns, labels, settings.threshold)),
-    }
+def _foremost(section: Section) -> Section:
+    """The most trained policy's largest assay stands for a run."""
+
+    def standing(cohort: Section) -> tuple[int, float]:
+        facts, plan = cohort["analysis"].cohort, cohort["plan"]
+        return plan.trained_decisions if plan else 0, facts["individuals"] * facts["minutes"]
+
+    return max(section["cohorts"], key=standing)
 
 
-def _embedded(figure: Figure) -> str:
-    image = io.BytesIO()
-    figure.savefig(image, format="png", dpi=130, metadata={"Software": None})
-    return "data:image/png;base64," + base64.b64encode(image.getvalue()).decode()
+def _recipe(section: Section) -> str:
+    """The same for runs that differ in their seed alone, and were assayed alike at their end."""
+    plan = _foremost(section)["plan"]
+    if plan is None or plan.trained_decisions < section["settings"]["decisions"]:
+        return section["name"]
+    settings = section["settings"] | {"seed": None, "learner": None}
+    return json.dumps([settings, plan.decisions, plan.skills], sort_keys=True)

@@ -1,5 +1,6 @@
-"""What to record on the ball, how to count turns, what to film and how to test odour seeking."""
+"""What users can set when they test, analyse or film a fly."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, field_validator
@@ -54,6 +55,29 @@ class TurnSettings(Settings):
     """A turn is a peak of smoothed yaw at least this fast, in degrees per second."""
     trim_s: NonNegativeFloat | None = None
     """Seconds ignored at each end (default: 40, or 0 in recordings under 160 s)."""
+
+
+class AnalysisSettings(TurnSettings):
+    nulls: Annotated[int, Field(ge=0, le=100_000)] = 199
+    """Circular shifts behind each p-value."""
+    tune: bool = False
+    """For real flies, also choose the elastic net's settings by nested cross-validation."""
+
+
+class BallSettings(Settings):
+    radius_mm: Annotated[float, Field(ge=0.5, le=500)] | None = None
+    """The ball's radius, which is required: 4.5 in DANDI 000727."""
+    rate_hz: Annotated[float, Field(ge=1, le=10_000)] | None = None
+    """A FicTrac file's frame rate (default: from its column 22)."""
+    forward_axis: Literal["y", "-y", "x", "-x"] = "y"
+    """The lab axis about which walking forward turns the ball. Write --forward-axis=-x."""
+
+
+class FlySettings(BallSettings):
+    labels: Path | None = None
+    """A NIfTI volume of brain regions. Without it, NWB files give behaviour alone."""
+    regions: tuple[int, int] = (83, 38)
+    """The labels of the left and the right region; these are the IPS in the JFRC2010 atlas."""
 
 
 class VideoSettings(PolicyChoice):

@@ -20,10 +20,17 @@ class Turns:
     left: np.ndarray
     """The samples at which left turns peak."""
     right: np.ndarray
+    left_onsets: np.ndarray
+    """Where each unbroken run past the threshold begins. One held turn has many peaks."""
+    right_onsets: np.ndarray
     trim_s: float
     counted: range
     """The samples that trimming leaves."""
     stationary_fraction: float
+
+    @property
+    def peaks(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.left, self.right
 
     @property
     def why_undefined(self) -> str | None:
@@ -41,6 +48,8 @@ class Turns:
         return {
             "left": len(self.left),
             "right": len(self.right),
+            "left_merged": len(self.left_onsets),
+            "right_merged": len(self.right_onsets),
             "bias": self.bias,
             "why_undefined": self.why_undefined,
             "trim_s": self.trim_s,
@@ -57,12 +66,13 @@ def find_turns(recording: Recording, settings: TurnSettings | None = None) -> Tu
         trim_s = _PUBLISHED_TRIM_S if len(yaw) >= 4 * _PUBLISHED_TRIM_S * SAMPLE_RATE_HZ else 0.0
     edge = round(trim_s * SAMPLE_RATE_HZ)
     counted = range(edge, min(len(yaw) - edge + 1, len(yaw)))
-    left, right = (find_peaks(sign * yaw, height=settings.threshold)[0] for sign in (1, -1))
-    still = (np.abs(forward) < _STILL_FORWARD_MM_S) & (np.abs(yaw) < _STILL_YAW_DEG_S)
-    return Turns(
-        left[(left >= counted.start) & (left < counted.stop)],
-        right[(right >= counted.start) & (right < counted.stop)],
-        trim_s,
-        counted,
-        float(still.mean()),
+    sides = yaw, -yaw
+    peaks = [find_peaks(side, height=settings.threshold)[0] for side in sides]
+    onsets = [
+        np.flatnonzero(np.diff(1 * (side >= settings.threshold), prepend=0) > 0) for side in sides
+    ]
+    left, right, left_onsets, right_onsets = (
+        samples[(samples >= counted.start) & (samples < counted.stop)] for samples in peaks + onsets
     )
+    still = (np.abs(forward) < _STILL_FORWARD_MM_S) & (np.abs(yaw) < _STILL_YAW_DEG_S)
+    return Turns(left, right, left_onsets, right_onsets, trim_s, counted, float(still.mean()))

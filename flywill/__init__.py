@@ -9,27 +9,35 @@ from flywill.errors import FlywillError
 
 if TYPE_CHECKING:
     from flywill.api import (
+        analyse,
         assay,
         demo,
+        flies,
         list_drives,
         load_assay,
+        load_flies,
         report,
         status,
         success,
         train,
+        turns,
         watch,
     )
 
 __all__ = [
     "FlywillError",
+    "analyse",
     "assay",
     "demo",
+    "flies",
     "list_drives",
     "load_assay",
+    "load_flies",
     "report",
     "status",
     "success",
     "train",
+    "turns",
     "watch",
 ]
 

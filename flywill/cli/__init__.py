@@ -15,7 +15,9 @@ COMMANDS = {
     "status": "show how far a run has come",
     "assay": "record tethered-ball rollouts and count their turns",
     "success": "count how often a policy finds the odour source",
-    "report": "write one HTML page about one or more runs",
+    "turns": "count the turns in a real fly's recording",
+    "flies": "extract real flies, to compare with",
+    "report": "compare runs and real flies on one HTML page",
     "watch": "film the fly, with its eyes' view beside it",
     "drives": "list the drives",
 }

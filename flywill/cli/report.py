@@ -1,4 +1,4 @@
-"""Write one offline HTML page: learning curves, paths, yaw traces, turn counts and bias."""
+"""Compare runs and real flies on one offline page: turns, decoding and what it means."""
 
 from argparse import ArgumentParser
 from operator import itemgetter
@@ -6,17 +6,18 @@ from typing import Any
 
 import flywill
 from flywill.cli.flags import add_flags
-from flywill.evaluation.settings import TurnSettings
+from flywill.cluster.session import ClusterChoice
+from flywill.evaluation.settings import AnalysisSettings
 
 show = itemgetter("report")
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("runs", metavar="RUN", nargs="+", help="The runs' folders.")
+    parser.add_argument("runs", metavar="RUN", nargs="+", help="Runs, or folders of flies.")
     parser.add_argument(
         "--out", metavar="FILE", help="Default: report.html in the run, or here for several runs."
     )
-    add_flags(parser, TurnSettings)
+    add_flags(parser, AnalysisSettings, ClusterChoice)
 
 
 def run(flags: dict[str, Any]) -> dict[str, str]:

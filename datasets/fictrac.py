@@ -1,0 +1,131 @@
+"""Read FicTrac's `.dat` files, as it writes them or as a spreadsheet saved them again."""
+
+import csv
+import math
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+
+from flywill.datasets.motion import LONGEST_S, BallMotion
+from flywill.errors import FlywillError
+
+MAX_BYTES = 4_000_000_000
+_SEPARATORS = ";\t|, "
+_COLUMNS = range(23, 27)
+_LINES_BEFORE_DATA = 100
+# FicTrac's own numbers, from 1.
+_COUNTER, _LAB_ROTATION, _SPEED, _TIME_MS = 1, (6, 7, 8), 19, 22
+_FASTEST_RAD_PER_FRAME = 10
+_PLAUSIBLE_HZ = 5, 2000
+
+type Row = tuple[int, list[str]]
+"""A line's number, and its cells."""
+
+
+def read_fictrac(path: Path, rate_hz: float | None = None) -> tuple[BallMotion, int]:
+    """The ball's motion, and how many frames are missing from the counter."""
+    if path.stat().st_size > MAX_BYTES:
+        raise FlywillError("it is over 4 GB: split it into shorter recordings")
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            lines, counter, *rotations, speed, times_ms = _table(_data_rows(file)).T
+    except (UnicodeDecodeError, csv.Error):
+        raise FlywillError(
+            "it is not UTF-8 text: name FicTrac's .dat file, or save it so"
+        ) from None
+
+    if len(counter) < 2:
+        raise FlywillError("it has one frame only: name a longer recording")
+    steps = np.diff(counter)
+    if len(wrong := np.flatnonzero((steps < 1) | (steps % 1 != 0))):
+        raise FlywillError(
+            f"the frame counter goes from {counter[wrong[0]]:g} to {counter[wrong[0] + 1]:g} "
+            f"at line {lines[wrong[0] + 1]:.0f}: keep one recording in a file, in order"
+        )
+    if len(wrong := np.flatnonzero(speed > _FASTEST_RAD_PER_FRAME)):
+        raise FlywillError(
+            f"tracking failed at line {lines[wrong[0]]:.0f}, where the ball turns "
+            f"{speed[wrong[0]]:g} rad in a frame: track the video again"
+        )
+    times_s = (counter - counter[0]) / (rate_hz or _frame_rate_hz(times_ms, steps))
+    if times_s[-1] > LONGEST_S:
+        raise FlywillError("its frame counter spans over 48 hours: split it, or check --rate-hz")
+    return BallMotion(times_s, np.stack(rotations, 1)), int((steps - 1).sum())
+
+
+def _data_rows(file: Iterable[str]) -> Iterator[Row]:
+    """Without titles, headers, comments and empty rows."""
+    lines = (line.strip(" \r\n") for line in file)
+    head = list(islice(lines, _LINES_BEFORE_DATA))
+    first, separator = _find_data(head)
+    header = _cells(head[first - 1], separator) if first else None
+    for number, line in enumerate(chain(head[first:], lines), first + 1):
+        cells = _cells(line, separator)
+        if cells and cells != header and not cells[0].startswith("#"):
+            yield number, cells
+
+
+def _find_data(lines: list[str]) -> tuple[int, str]:
+    """The first line that is mostly numbers, and its separator."""
+    for index, line in enumerate(lines):
+        for separator in _SEPARATORS:
+            numbers = list(map(_number, _cells(line, separator)))
+            # pandas names columns 0, 1, 2 and so on.
+            numbered = np.all(np.diff(numbers[1:]) == 1)
+            finite = np.isfinite(numbers)
+            if finite.sum() >= _COLUMNS.start - 3 and finite.mean() > 0.75 and not numbered:
+                return index, separator
+    raise FlywillError("no line holds FicTrac's 23 or 25 numbers: name FicTrac's .dat file")
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    while cells and not cells[-1].strip():
+        cells.pop()
+    return cells
+
+
+def _number(cell: str) -> float:
+    # FicTrac's angles are below 1,000, so a comma within a cell is a decimal mark.
+    try:
+        return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        return math.nan
+
+
+def _table(rows: Iterator[Row]) -> np.ndarray:
+    """Line numbers, and the columns that we use."""
+    head = list(islice(rows, 2))
+    width = len(head[0][1])
+    if width not in _COLUMNS:
+        raise FlywillError(
+            f"it has {width} columns, where FicTrac has 23 or 25: name its .dat file"
+        )
+    # An added index pushes the counter, which rises in whole steps, into second place.
+    second = [_number(cells[1]) for _, cells in head if len(cells) > 1]
+    has_index = width % 2 == 0 and second[-1] > second[0] and second[-1].is_integer()
+
+    columns, table = (_COUNTER, *_LAB_ROTATION, _SPEED, _TIME_MS), []
+    for line, cells in chain(head, rows):
+        if len(cells) != width:
+            raise FlywillError(
+                f"line {line} has {len(cells)} cells, not {width}: correct or remove that line"
+            )
+        table.append([line, *(_number(cells[column - 1 + has_index]) for column in columns)])
+        if not math.isfinite(sum(table[-1])):
+            column = columns[np.isfinite(table[-1][1:]).argmin()] + has_index
+            raise FlywillError(
+                f"line {line} has {cells[column - 1][:30]!r} in column {column}: "
+                "correct or remove that line"
+            )
+    return np.array(table)
+
+
+def _frame_rate_hz(times_ms: np.ndarray, frames: np.ndarray) -> float:
+    """A median, because the first row may hold an epoch time and the rest a video's."""
+    period_ms = float(np.median(np.diff(times_ms) / frames))
+    if not 1000 / _PLAUSIBLE_HZ[1] <= period_ms <= 1000 / _PLAUSIBLE_HZ[0]:
+        raise FlywillError(f"column 22 puts its frames {period_ms:g} ms apart: give --rate-hz")
+    return 1000 / period_ms

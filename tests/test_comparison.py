@@ -1,0 +1,76 @@
+"""Sum and difference, coverage, and the ranking. All cohorts here are synthetic."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.signal import lfilter
+
+from flywill.evaluation import behaviour, comparison
+from flywill.evaluation.recording import AGENT_LAYERS, REGION, Recording
+from flywill.evaluation.sum_difference import sum_difference
+
+
+def coded(seed, layers):
+    """a - b is yaw and a + b is forward speed, each with as much noise again: r = √½."""
+    rng = np.random.default_rng(seed)
+    yaw, forward, *noise = lfilter([1], [1, -0.999], rng.normal(size=(12, 360_000))) / 22.4
+    a, b = (forward + yaw) / 2 + noise[0] / 2**0.5, (forward - yaw) / 2 + noise[1] / 2**0.5
+    if layers == (REGION,):
+        activity = np.stack([b, a], 1)[::5]
+    else:  # the second and fifth largest of ten components
+        sources = np.stack([noise[2], -a, noise[3], noise[4], b, *noise[5:]], 1)[::5]
+        axes = np.linalg.qr(np.random.default_rng(0).normal(size=(20, 10)))[0]
+        activity = sources * 0.6 ** np.arange(10) @ axes.T
+    return Recording("", forward, 0 * yaw, 100 * yaw, lambda _: activity, layers)
+
+
+@pytest.mark.parametrize(
+    ("layers", "pair"), [(AGENT_LAYERS, "PC 2, PC 5"), ((REGION,), "right, left")]
+)
+def test_a_planted_sum_difference_code_is_recovered(layers, pair):
+    rows, points = sum_difference([coded(seed, layers) for seed in range(3)])
+    assert rows[0]["pair"] == pair
+    assert [row["r"] for row in rows] == pytest.approx([0.5**0.5] * 4, abs=0.04)
+    plotted = np.corrcoef(points["difference"], points["yaw_deg_s"])[0, 1]
+    assert plotted == pytest.approx(rows[0]["r"], abs=0.02)
+
+
+def test_activity_that_never_changes_has_no_correlation():
+    frozen = replace(coded(0, AGENT_LAYERS), activity=lambda _: np.ones((1000, 20)))
+    rows, _ = sum_difference([frozen])
+    assert all(row["r"] is None and "does not vary" in row["why_undefined"] for row in rows)
+
+
+def test_coverage_counts_cells_for_as_long_as_the_shortest_walk():
+    def straight(seconds, forward, lateral):
+        return Recording("", *np.tile([[forward], [lateral], [0.0]], 50 * seconds))
+
+    cells = behaviour.cells_visited([straight(10, 5, 0), straight(99, 0, 2)])
+    assert [len(each) for each in cells] == [11, 5]
+    assert len(np.unique(np.concatenate(cells))) == 15
+
+
+def test_the_ranking_is_by_mean_distance_with_an_interval_over_seeds(monkeypatch):
+    monkeypatch.setattr(comparison, "measures", lambda seed: seed)
+    monkeypatch.setattr(comparison, "_why_unranked", lambda lacking, seeds: lacking)
+    flies = {"neural": 0.665, "behavioural": 0.605, "ratio": 1.099}
+    flies |= {"r_difference_yaw": 0.191, "r_sum_forward": 0.429}
+    entries = {
+        "lacking": [flies, flies | {"neural": None}],
+        "far": [flies | {"r_sum_forward": 0.429 + shift} for shift in (0.25, -0.5, 0.75)],
+        "near": [flies | {"neural": 0.665 - 0.014}],
+    }
+    near, far, lacking = comparison.ranking(entries, comparison.PUBLISHED_FLIES)
+    assert (near["name"], near["distance"], near["distance_low"]) == (
+        "near",
+        pytest.approx(0.2),
+        None,
+    )
+    assert (far["rank"], far["distance"]) == (2, pytest.approx(2))
+    assert far["distance_high"] == pytest.approx(2 + 4.303 / 3**0.5, abs=1e-3)
+    assert (lacking["rank"], lacking["neural"], lacking["why_undefined"]) == (
+        None,
+        None,
+        ["Neural accuracy"],
+    )
