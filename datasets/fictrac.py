@@ -63,7 +63,8 @@ def _data_rows(file: Iterable[str]) -> Iterator[Row]:
     header = _cells(head[first - 1], separator) if first else None
     for number, line in enumerate(chain(head[first:], lines), first + 1):
         cells = _cells(line, separator)
-        if cells and cells != header and not cells[0].startswith("#"):
+        comment = line.startswith("#") and len(cells) not in _COLUMNS  # unlike #VALUE!
+        if cells and cells != header and not comment:
             yield number, cells
 
 
@@ -73,7 +74,7 @@ def _find_data(lines: list[str]) -> tuple[int, str]:
         for separator in _SEPARATORS:
             numbers = list(map(_number, _cells(line, separator)))
             # pandas names columns 0, 1, 2 and so on.
-            numbered = np.all(np.diff(numbers[1:]) == 1)
+            numbered = (np.diff(numbers) == 1).sum() > len(numbers) / 2
             finite = np.isfinite(numbers)
             if finite.sum() >= _COLUMNS.start - 3 and finite.mean() > 0.75 and not numbered:
                 return index, separator
@@ -103,9 +104,15 @@ def _table(rows: Iterator[Row]) -> np.ndarray:
         raise FlywillError(
             f"it has {width} columns, where FicTrac has 23 or 25: name its .dat file"
         )
+    if "" in (first := [cell.strip() for cell in head[0][1]]):
+        raise FlywillError(
+            f"line {head[0][0]} has nothing in column {first.index('') + 1}, "
+            "which may shift the others: fill it, or remove the column if you added it"
+        )
     # An added index pushes the counter, which rises in whole steps, into second place.
     second = [_number(cells[1]) for _, cells in head if len(cells) > 1]
-    has_index = width % 2 == 0 and second[-1] > second[0] and second[-1].is_integer()
+    counts_second = second[-1] > second[0] and second[-1].is_integer()
+    has_index = width == 26 or (width > 23 and counts_second)
 
     columns, table = (_COUNTER, *_LAB_ROTATION, _SPEED, _TIME_MS), []
     for line, cells in chain(head, rows):

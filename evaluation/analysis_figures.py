@@ -16,7 +16,8 @@ from flywill.worlds.interface import Primitive
 def cohorts_compared(ranked: Table, analyses: dict[str, Analysis]) -> Figure:
     figure, (accuracy, bias) = grid(2, 2, max(3.8, 0.3 * len(analyses)))
     flies = [PUBLISHED_FLIES[name].flies for name in ("behavioural", "neural")]
-    accuracy.plot(*flies, "*", color=FLIES, markersize=14, label="published flies")
+    accuracy.plot(*flies, "*", color=FLIES, markersize=14)
+    accuracy.annotate("real flies", tuple(flies), (8, 4), textcoords="offset points", color=FLIES)
     accuracy.axline((0.5, 0.5), slope=1, color=INK, linewidth=0.5)
     for row in ranked:
         if row["neural"] is not None:
@@ -28,7 +29,6 @@ def cohorts_compared(ranked: Table, analyses: dict[str, Analysis]) -> Figure:
             )
     accuracy.set(xlabel="Behavioural accuracy", ylabel="Neural accuracy")
     accuracy.margins(0.2)
-    accuracy.legend(frameon=False, loc="lower right")
     for axis in (accuracy.xaxis, accuracy.yaxis):
         axis.set_major_formatter(PercentFormatter(1, 0))
 

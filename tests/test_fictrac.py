@@ -135,6 +135,8 @@ def test_times_that_a_spreadsheet_rounded_need_a_rate(tmp_path):
     ("content", "cause"),
     [
         (changed(40, 7, "#VALUE!"), "line 41 has '#VALUE!' in column 8"),
+        (changed(40, 0, "#REF!"), "line 41 has '#REF!' in column 1"),
+        (changed(0, 3, ""), "line 1 has nothing in column 4"),
         (changed(0, 6, "nan"), "line 1 has 'nan' in column 7"),
         (changed(40, 18, "11"), "tracking failed at line 41"),
         (changed(200, 0, "1e12"), "over 48 hours"),
