@@ -13,8 +13,9 @@ from flywill.errors import FlywillError
 
 MAX_BYTES = 4_000_000_000
 _SEPARATORS = ";\t|, "
-_COLUMNS = range(23, 27)
-_LINES_BEFORE_DATA = 100
+_COLUMNS = range(23, 31)
+_UNTOUCHED_COLUMNS = 23, 25
+_LINES_BEFORE_DATA = _ROWS_TO_FIND_COLUMNS = 100
 # FicTrac's own numbers, from 1.
 _COUNTER, _LAB_ROTATION, _SPEED, _TIME_MS = 1, (6, 7, 8), 19, 22
 _FASTEST_RAD_PER_FRAME = 10
@@ -24,8 +25,8 @@ type Row = tuple[int, list[str]]
 """A line's number, and its cells."""
 
 
-def read_fictrac(path: Path, rate_hz: float | None = None) -> tuple[BallMotion, int]:
-    """The ball's motion, and how many frames are missing from the counter."""
+def read_fictrac(path: Path, rate_hz: float | None = None) -> tuple[BallMotion, list[str]]:
+    """The ball's motion, and warnings."""
     if path.stat().st_size > MAX_BYTES:
         raise FlywillError("it is over 4 GB: split it into shorter recordings")
     try:
@@ -49,10 +50,22 @@ def read_fictrac(path: Path, rate_hz: float | None = None) -> tuple[BallMotion, 
             f"tracking failed at line {lines[wrong[0]]:.0f}, where the ball turns "
             f"{speed[wrong[0]]:g} rad in a frame: track the video again"
         )
-    times_s = (counter - counter[0]) / (rate_hz or _frame_rate_hz(times_ms, steps))
+    warnings = (
+        [f"the frame counter skips {(steps - 1).sum():.0f} frames"] if steps.max() > 1 else []
+    )
+    if not _speed_fits(rotations[0], rotations[1], speed):
+        warnings.append("column 19 is not the speed in columns 6 and 7: are they FicTrac's own?")
+    if rate_hz is None:
+        rate_hz, usual_hz = _frame_rates_hz(np.diff(times_ms) / steps)
+        if abs(usual_hz / rate_hz - 1) > 0.01:
+            warnings.append(
+                f"its median frame gives {rate_hz:.1f} Hz, but the mean gives {usual_hz:.1f}: "
+                "give the true one as --rate-hz"
+            )
+    times_s = (counter - counter[0]) / rate_hz
     if times_s[-1] > LONGEST_S:
         raise FlywillError("its frame counter spans over 48 hours: split it, or check --rate-hz")
-    return BallMotion(times_s, np.stack(rotations, 1)), int((steps - 1).sum())
+    return BallMotion(times_s, np.stack(rotations, 1)), warnings
 
 
 def _data_rows(file: Iterable[str]) -> Iterator[Row]:
@@ -98,31 +111,18 @@ def _number(cell: str) -> float:
 
 def _table(rows: Iterator[Row]) -> np.ndarray:
     """Line numbers, and the columns that we use."""
-    head = list(islice(rows, 2))
+    head = list(islice(rows, _ROWS_TO_FIND_COLUMNS))
     width = len(head[0][1])
-    if width not in _COLUMNS:
-        raise FlywillError(
-            f"it has {width} columns, where FicTrac has 23 or 25: name its .dat file"
-        )
-    if "" in (first := [cell.strip() for cell in head[0][1]]):
-        raise FlywillError(
-            f"line {head[0][0]} has nothing in column {first.index('') + 1}, "
-            "which may shift the others: fill it, or remove the column if you added it"
-        )
-    # An added index pushes the counter, which rises in whole steps, into second place.
-    second = [_number(cells[1]) for _, cells in head if len(cells) > 1]
-    counts_second = second[-1] > second[0] and second[-1].is_integer()
-    has_index = width == 26 or (width > 23 and counts_second)
-
-    columns, table = (_COUNTER, *_LAB_ROTATION, _SPEED, _TIME_MS), []
+    added = _added_columns([cells for _, cells in head if len(cells) == width])
+    columns, table = [added + n for n in (_COUNTER, *_LAB_ROTATION, _SPEED, _TIME_MS)], []
     for line, cells in chain(head, rows):
         if len(cells) != width:
             raise FlywillError(
                 f"line {line} has {len(cells)} cells, not {width}: correct or remove that line"
             )
-        table.append([line, *(_number(cells[column - 1 + has_index]) for column in columns)])
+        table.append([line, *(_number(cells[column - 1]) for column in columns)])
         if not math.isfinite(sum(table[-1])):
-            column = columns[np.isfinite(table[-1][1:]).argmin()] + has_index
+            column = columns[np.isfinite(table[-1][1:]).argmin()]
             raise FlywillError(
                 f"line {line} has {cells[column - 1][:30]!r} in column {column}: "
                 "correct or remove that line"
@@ -130,9 +130,28 @@ def _table(rows: Iterator[Row]) -> np.ndarray:
     return np.array(table)
 
 
-def _frame_rate_hz(times_ms: np.ndarray, frames: np.ndarray) -> float:
-    """A median, because the first row may hold an epoch time and the rest a video's."""
-    period_ms = float(np.median(np.diff(times_ms) / frames))
-    if not 1000 / _PLAUSIBLE_HZ[1] <= period_ms <= 1000 / _PLAUSIBLE_HZ[0]:
-        raise FlywillError(f"column 22 puts its frames {period_ms:g} ms apart: give --rate-hz")
-    return 1000 / period_ms
+def _added_columns(rows: list[list[str]]) -> int:
+    """How many come before FicTrac's own, which show themselves by their speed."""
+    columns = np.array([list(map(_number, cells)) for cells in rows]).T
+    for added in range(len(columns) - _COLUMNS.start + 1):
+        if _speed_fits(*columns[[added + n - 1 for n in (*_LAB_ROTATION[:2], _SPEED)]]):
+            return added
+    if len(columns) in _UNTOUCHED_COLUMNS:
+        return 0
+    raise FlywillError(
+        f"its {len(columns)} columns are not FicTrac's 23 or 25, in order: name FicTrac's .dat file"
+    )
+
+
+def _speed_fits(about_x: np.ndarray, about_y: np.ndarray, speed: np.ndarray) -> bool:
+    """Allowing for a spreadsheet's rounding, and for a few bad rows."""
+    return bool(np.isclose(np.hypot(about_x, about_y), speed, 0.01, 1e-4).mean() > 0.9)
+
+
+def _frame_rates_hz(periods_ms: np.ndarray) -> tuple[float, float]:
+    """By the median, and by the mean without jumps such as that from an epoch time in row 1."""
+    median_ms = float(np.median(periods_ms))
+    if not 1000 / _PLAUSIBLE_HZ[1] <= median_ms <= 1000 / _PLAUSIBLE_HZ[0]:
+        raise FlywillError(f"column 22 puts its frames {median_ms:g} ms apart: give --rate-hz")
+    usual_ms = [median_ms, *periods_ms[np.abs(periods_ms - median_ms) <= median_ms]]
+    return 1000 / median_ms, 1000 / float(np.mean(usual_ms))

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from flywill.errors import FlywillError
 from flywill.evaluation import behaviour, nulls
 from flywill.evaluation import held_out_decoding as held_out
 from flywill.evaluation.cohort import BEHAVIOUR, Cohort
@@ -30,6 +31,7 @@ IDENTITY = "identity only"
 GAIN = "gain over behaviour"
 CHOSEN_INSIDE = "layer chosen inside the folds"
 _NULLS_PER_TASK = 10
+_CONSTANT = Score(why_undefined="these features never vary")
 _LAGS_S = range(-14, 1)
 
 
@@ -49,8 +51,19 @@ class Analysis(NamedTuple):
     ) -> dict[str, Any]:
         """One row of `decoding`."""
         wanted = {"protocol": protocol, "features": features, "window": window, "events": events}
-        rows = (row for row in self.decoding if wanted.items() <= row.items())
-        return next(rows, _row(protocol, features, Score(why_undefined="no activity is recorded")))
+        for row in self.decoding:
+            if wanted.items() <= row.items():
+                return row
+        raise FlywillError(f"there is no score with {wanted}: `decoding` lists them all")
+
+    def neural(
+        self, protocol: str, features: str | None = None, events: str = "peaks"
+    ) -> dict[str, Any]:
+        """A score that needs activity: as published the best layer's, else the main layer's."""
+        if not self.cohort["main_layer"]:
+            return _row(protocol, "", Score(why_undefined="no activity is recorded"))
+        best = self.cohort["best_layer"] if protocol == "published" else None
+        return self.score(protocol, features or best or self.cohort["main_layer"], events=events)
 
 
 def in_turn(label: str, function: Callable[..., Any], calls: Sequence[tuple]) -> list[Any]:
@@ -83,7 +96,7 @@ def analyse(
 
 
 def _published(cohort: Cohort, recordings: list[Recording], tune: bool, fan_out: FanOut) -> Table:
-    events = cohort.kinds["peaks"]
+    events = cohort.peaks
     quiet = stationary_subset(recordings, events)
     jobs = {
         (name, window, "peaks"): (features, events, False)
@@ -95,6 +108,9 @@ def _published(cohort: Cohort, recordings: list[Recording], tune: bool, fan_out:
         jobs[name, "before", "stationary"] = features[quiet], events.take(quiet), False
     run = in_turn if why_undecodable(events) else fan_out
     scores = run("decode", published_score, list(jobs.values()))
+    scores = [
+        _CONSTANT if key[0] in cohort.constant else s for key, s in zip(jobs, scores, strict=True)
+    ]
     rows = [
         _row("published", name, s, *rest) for (name, *rest), s in zip(jobs, scores, strict=True)
     ]
@@ -107,9 +123,10 @@ def _published(cohort: Cohort, recordings: list[Recording], tune: bool, fan_out:
 def _best_layer(cohort: Cohort, published: Table) -> str | None:
     """As published, on the very turns that then score it."""
     scores = {
-        row["features"]: row["accuracy"] or 0
+        row["features"]: row["accuracy"]
         for row in published
         if row["features"] in cohort.layers
+        and row["accuracy"] is not None
         and (row["window"], row["events"]) == ("before", "peaks")
     }
     return max(scores, key=scores.__getitem__, default=None)
@@ -124,7 +141,8 @@ def _held_out(cohort: Cohort, null_count: int, fan_out: FanOut) -> Table:
         if cohort.main_layer and not scores[cohort.main_layer].why_undefined:
             tested[test] = rows[-len(scores)]
 
-    if tested and null_count and nulls.can_shift(signals := cohort.signals[cohort.main_layer]):
+    if tested and null_count:
+        signals = cohort.signals[cohort.main_layer]
         shares = (
             range(null_count)[i : i + _NULLS_PER_TASK]
             for i in range(0, null_count, _NULLS_PER_TASK)
@@ -155,14 +173,18 @@ def _held_out_scores(cohort: Cohort, test: nulls.Test) -> dict[str, Score]:
     if cohort.layers:
         both = guess(np.hstack(list(features.values())), events)
         each[GAIN] = held_out.accuracies(both, events) - each[BEHAVIOUR]
-    return {name: mean_over_individuals(values) for name, values in each.items()}
+    constant = cohort.constant | ({GAIN} if cohort.main_layer in cohort.constant else set())
+    return {n: _CONSTANT if n in constant else mean_over_individuals(v) for n, v in each.items()}
 
 
 def _chosen_inside(cohort: Cohort) -> Score:
     events = cohort.kinds["peaks"]
     if reason := held_out.why_unscorable(events, 3):
         return Score(why_undefined=reason)
-    guesses, layers = held_out.with_layer_chosen_inside(cohort.centred_before, events)
+    varying = {name: x for name, x in cohort.centred_before.items() if name not in cohort.constant}
+    if not varying:
+        return _CONSTANT
+    guesses, layers = held_out.with_layer_chosen_inside(varying, events)
     note = ", ".join(f"{layer} {count} times" for layer, count in Counter(layers).most_common())
     return held_out.score(guesses, events)._replace(note=note)
 
@@ -174,6 +196,8 @@ def _time_course(cohort: Cohort) -> Table:
         return []
     rows = []
     for (name, signals), lag_s in product(cohort.signals.items(), _LAGS_S):
+        if name in cohort.constant:
+            continue
         features = nulls.centred_features(signals, events, (lag_s - 0.6, lag_s + 0.4))
         score = held_out.score(held_out.leave_one_out(features, events), events)
         ends = {"accuracy": score.accuracy, "low": score.low, "high": score.high}

@@ -15,9 +15,9 @@ from flywill.worlds.interface import Primitive
 
 def cohorts_compared(ranked: Table, analyses: dict[str, Analysis]) -> Figure:
     figure, (accuracy, bias) = grid(2, 2, max(3.8, 0.3 * len(analyses)))
-    flies = [PUBLISHED_FLIES[name].flies for name in ("behavioural", "neural")]
+    flies = PUBLISHED_FLIES["behavioural"].flies, PUBLISHED_FLIES["neural"].flies
     accuracy.plot(*flies, "*", color=FLIES, markersize=14)
-    accuracy.annotate("real flies", tuple(flies), (8, 4), textcoords="offset points", color=FLIES)
+    accuracy.annotate("real flies", flies, (8, 4), textcoords="offset points", color=FLIES)
     accuracy.axline((0.5, 0.5), slope=1, color=INK, linewidth=0.5)
     for row in ranked:
         if row["neural"] is not None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from flywill.errors import FlywillError
 from flywill.evaluation.events import WINDOWS, Events, Signal, behaviour
+from flywill.evaluation.nulls import SHORTEST_S
 from flywill.evaluation.recording import Recording
 from flywill.evaluation.turns import Turns
 
@@ -16,10 +17,13 @@ _POOLED_WIDTH = 256
 
 class Cohort:
     def __init__(self, recordings: list[Recording], turns: list[Turns]) -> None:
-        self.kinds = {
-            "peaks": Events.of(recordings, turns, merged=False),
-            "merged": Events.of(recordings, turns, merged=True),
-        }
+        self.peaks = Events.of(recordings, turns, merged=False)
+        long_enough = np.array([np.ptp(r.covered_s) >= SHORTEST_S for r in recordings])
+        kinds = {"peaks": self.peaks, "merged": Events.of(recordings, turns, merged=True)}
+        self.kinds = {name: e.take(long_enough[e.individual]) for name, e in kinds.items()}
+        """The turns that the held-out decoders use."""
+        self.constant: set[str] = set()
+        """The features that are the same at all times, in all individuals."""
         self.layers, self.main_layer = recordings[0].layers, recordings[0].main_layer
         self.controls = (PROPRIOCEPTION, BEHAVIOUR) if recordings[0].is_agent else (BEHAVIOUR,)
         self.signals: dict[str, list[Signal]] = defaultdict(list)
@@ -33,13 +37,14 @@ class Cohort:
 
     def _extract(self, name: str, recordings: list[Recording]) -> None:
         rows, centred = defaultdict(list), []
+        extremes: list[np.ndarray] = []
         for index, recording in enumerate(recordings):
             if name == BEHAVIOUR:
                 signal = narrow = behaviour(recording)
             else:
                 times_s, activity = recording.timed_activity(name)
                 signal, narrow = Signal(times_s, activity), Signal(times_s, _narrowed(activity))
-            times_s = self.kinds["peaks"].times_of(index)
+            times_s = self.peaks.times_of(index)
             for window_name, window in WINDOWS.items():
                 rows[window_name].append(signal.around(times_s, window))
             if rows["before"][-1].shape[1] != rows["before"][0].shape[1]:
@@ -47,9 +52,14 @@ class Cohort:
                     f"{recording.name} and {recordings[0].name} differ in their number of voxels: "
                     "extract all flies on one grid"
                 )
-            centred.append(narrow.around(times_s, WINDOWS["before"]) - narrow.mean)
+            held_out_s = self.kinds["peaks"].times_of(index)
+            centred.append(narrow.around(held_out_s, WINDOWS["before"]) - narrow.mean)
+            extremes += narrow.extremes
             if name in (BEHAVIOUR, self.main_layer):
                 self.signals[name].append(narrow)
+            del signal  # a real fly's is 640 MB
+        if np.allclose(extremes, extremes[0], atol=1e-12):
+            self.constant.add(name)
         self.published |= {(name, window): np.concatenate(parts) for window, parts in rows.items()}
         if name in self.layers:
             self.centred_before[name] = np.concatenate(centred, dtype=np.float32)

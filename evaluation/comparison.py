@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import stats
 
-from flywill.evaluation.analysis import GAIN, IDENTITY, Analysis, Table
+from flywill.evaluation.analysis import CHOSEN_INSIDE, GAIN, IDENTITY, Analysis, Table
 from flywill.evaluation.cohort import BEHAVIOUR
 
 _SIGNIFICANT = 0.05
@@ -31,10 +31,8 @@ PUBLISHED_FLIES = {
 
 def measures(analysis: Analysis) -> dict[str, float | None]:
     """As published: before the turn, from the best layer."""
-    neural, behavioural = (
-        analysis.score("published", features)["accuracy"]
-        for features in (analysis.cohort["best_layer"], BEHAVIOUR)
-    )
+    neural = analysis.neural("published")["accuracy"]
+    behavioural = analysis.score("published", BEHAVIOUR)["accuracy"]
     published = (row for row in analysis.sum_difference if row["protocol"] == "published")
     return dict.fromkeys(PUBLISHED_FLIES) | {
         "neural": neural,
@@ -74,29 +72,36 @@ def ranking(entries: Mapping[str, Sequence[Analysis]], wanted: dict[str, Criteri
 
 def foresight(analysis: Analysis) -> dict[str, Any]:
     """The published score before the turn, beside the checks that say what it means."""
-    main = analysis.cohort["main_layer"]
-    published = analysis.score("published", analysis.cohort["best_layer"])
-    held_out = analysis.score("leave one out", main, events="merged")
-    gain = analysis.score("leave one out", GAIN, events="merged")
-    if reason := published["why_undefined"] or held_out["why_undefined"]:
-        verdict = f"undefined: {reason}"
-    elif held_out["p"] is None or 1 / (1 + analysis.cohort["nulls"]) > _SIGNIFICANT:
-        verdict = "untested: it needs 19 nulls, and recordings of 3 minutes"
-    elif held_out["p"] > _SIGNIFICANT:
-        beats_chance = (published["low"] or 0) > 0.5
-        verdict = "no foresight found" + (": habit can explain the score" if beats_chance else "")
-    elif (gain["low"] or 0) > 0:
-        verdict = "foresight: beyond habit and behaviour"
-    else:
-        verdict = "persistence: beyond habit, but not shown to be beyond behaviour"
-    return {
-        "published": published,
+    scores = {
+        "published": analysis.neural("published"),
         "identity": analysis.score("published", IDENTITY),
-        "held_out": held_out,
-        "blocked": analysis.score("blocked", main, events="merged"),
-        "gain": gain,
-        "verdict": verdict,
+        "held_out": analysis.neural("leave one out", events="merged"),
+        "blocked": analysis.neural("blocked", events="merged"),
+        "gain": analysis.neural("leave one out", GAIN, events="merged"),
     }
+    several_layers = any(row["features"] == CHOSEN_INSIDE for row in analysis.decoding)
+    scores["any_layer"] = analysis.neural(
+        "leave one out", CHOSEN_INSIDE if several_layers else None
+    )
+    return scores | {"verdict": _verdict(scores, analysis.cohort)}
+
+
+def _verdict(scores: dict[str, dict[str, Any]], cohort: dict[str, Any]) -> str:
+    published, held_out = scores["published"], scores["held_out"]
+    if reason := published["why_undefined"] or held_out["why_undefined"]:
+        return f"undefined: {reason}"
+    if 1 / (1 + cohort["nulls"]) > _SIGNIFICANT:
+        return "untested: it needs at least 19 nulls"
+    if held_out["p"] <= _SIGNIFICANT:
+        if (scores["gain"]["low"] or 0) > 0:
+            return "foresight: beyond habit and behaviour"
+        return "persistence: beyond habit, but not shown to be beyond behaviour"
+    verdict = f"no foresight found in {cohort['main_layer']}"
+    if (published["low"] or 0) <= 0.5:
+        return verdict
+    if published["low"] <= scores["identity"]["accuracy"]:
+        return f"{verdict}: habit can explain the published score"
+    return f"{verdict}, but habit alone scores less than {cohort['best_layer']} does"
 
 
 def _over_seeds(values: np.ndarray) -> tuple[float | None, float | None, float | None]:
@@ -113,7 +118,7 @@ def _over_seeds(values: np.ndarray) -> tuple[float | None, float | None, float |
 def _why_unranked(lacking: list[str], seeds: Sequence[Analysis]) -> str | None:
     if not lacking:
         return None
-    rows = [seed.score("published", seed.cohort["best_layer"]) for seed in seeds]
+    rows = [seed.neural("published") for seed in seeds]
     rows += [row for seed in seeds for row in seed.sum_difference if row["protocol"] == "published"]
     reasons = filter(None, (row["why_undefined"] for row in rows))
     return next(reasons, "fewer than two individuals turn both ways")

@@ -22,7 +22,7 @@ class Signal:
     """Evenly timed rows, with running sums that make any window's mean cheap."""
 
     def __init__(self, times_s: np.ndarray, values: np.ndarray) -> None:
-        self.times_s = times_s
+        self.times_s, self.extremes = times_s, [values.min(0), values.max(0)]
         self._sums = np.cumulative_sum(values, axis=0, dtype=float, include_initial=True)
 
     @property
@@ -39,7 +39,7 @@ class Signal:
     def _sum_before(self, rows: np.ndarray) -> np.ndarray:
         laps, rows = np.divmod(rows, len(self.times_s))
         sums = self._sums[rows]
-        sums[laps > 0] += self._sums[-1]
+        sums[laps > 0] += laps[laps > 0, None] * self._sums[-1]
         return sums
 
 

@@ -58,8 +58,8 @@ def _read(
     path.open("rb").close()  # so that every kind reports a wrong path alike
     suffix = path.suffix.lower()
     if suffix not in (".nwb", ".npz"):
-        motion, missing = read_fictrac(path, ball.rate_hz)
-        return motion, None, [f"the frame counter skips {missing} frames"] if missing else []
+        motion, warnings = read_fictrac(path, ball.rate_hz)
+        return motion, None, warnings
     if ball.rate_hz is not None:
         raise FlywillError("it holds its own frame rate: leave out --rate-hz")
     if suffix == ".npz":

@@ -27,7 +27,7 @@ from flywill.storage.bundle import (
 from flywill.storage.folder import Folder
 
 _INDEX = "flies.json"
-_IF_DAMAGED = "delete it, and run `flywill flies` again"
+_IF_DAMAGED = "restore it, or run `flywill flies` with another --out"
 
 
 class FlySet:
@@ -61,9 +61,19 @@ class FlySet:
         asked["masks_sha256"] = None if masks is None else sha256({"masks": masks})
 
         for path in paths:
-            stamp = path.is_file() and [path.stat().st_size, path.stat().st_mtime_ns]
-            source, known = asked | {"file": stamp}, self.flies.get(path.stem, {})
-            if known.get("source") != source or not self._is_whole(path.stem):
+            known = self.flies.get(path.stem, {}).get("source")
+            source = asked | _file_facts(path)
+            if known and path.is_file() and all(known[k] != source[k] for k in ("path", "bytes")):
+                raise FlywillError(
+                    f"{self.folder} holds another fly named {path.stem}, from {known['path']}: "
+                    "rename this file, or choose another --out"
+                )
+            if known and masks is None and known["masks_sha256"]:
+                # Imaging takes long to extract, so leaving out --labels must not drop it.
+                source |= {name: known[name] for name in ("masks_sha256", "regions")}
+                if path.is_file() and (source != known or not self._is_whole(path.stem)):
+                    raise FlywillError(f"{path} must be read afresh: give --labels again")
+            if source != known or not self._is_whole(path.stem):
                 self._save(path.stem, read_fly(path, settings, masks), source)
 
     def recordings(self) -> list[Recording]:
@@ -111,3 +121,11 @@ class FlySet:
         arrays = read_bundle(self.folder, f"{name}.imaging.safetensors", _IF_DAMAGED).arrays
         sides = arrays["left"], arrays["right"]
         return np.hstack(sides) if layer == REGION else np.stack([s.mean(1) for s in sides], 1)
+
+
+def _file_facts(path: Path) -> dict[str, Any]:
+    """Enough to notice a change without reading 67 GB."""
+    if not path.is_file():
+        return {}  # its reader will say so
+    status = path.stat()
+    return {"path": str(path.resolve()), "bytes": status.st_size, "changed_ns": status.st_mtime_ns}

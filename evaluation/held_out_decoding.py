@@ -25,8 +25,8 @@ def why_unscorable(events: Events, least_groups: int) -> str | None:
     if len(np.unique(events.group[scorable(events)[events.individual]])) >= least_groups:
         return None
     if least_groups == 1:
-        return "no individual has 5 turns each way"
-    return f"fewer than {least_groups} individuals or skills have 5 turns each way"
+        return "no individual has 3 minutes and 5 turns each way"
+    return f"fewer than {least_groups} individuals or skills have 3 minutes and 5 turns each way"
 
 
 def accuracies(guesses: np.ndarray, events: Events) -> np.ndarray:

@@ -8,6 +8,8 @@ from flywill.evaluation import held_out_decoding as held_out
 from flywill.evaluation.events import WINDOWS, Events, Signal
 
 LEAST_SHIFT_S = 60
+SHORTEST_S = 3 * LEAST_SHIFT_S
+"""A shorter recording cannot be shifted, so no held-out score includes it."""
 PROTOCOLS = {"leave one out": (held_out.leave_one_out, 2), "blocked": (held_out.blocked, 1)}
 """Each with the groups that it needs."""
 
@@ -29,10 +31,6 @@ def centred_features(
     return np.concatenate(list(parts), dtype=np.float32)
 
 
-def can_shift(signals: Sequence[Signal]) -> bool:
-    return all(np.ptp(signal.times_s) >= 3 * LEAST_SHIFT_S for signal in signals)
-
-
 def null_accuracies(
     signals: Sequence[Signal], kinds: Mapping[str, Events], tests: Sequence[Test], nulls: range
 ) -> np.ndarray:
@@ -42,7 +40,8 @@ def null_accuracies(
         rng, shifts = np.random.default_rng(null), []
         for signal in signals:
             least = int(signal.times_s.searchsorted(signal.times_s[0] + LEAST_SHIFT_S))
-            shifts.append(int(rng.integers(least, len(signal.times_s) - least, endpoint=True)))
+            most = max(least, len(signal.times_s) - least)
+            shifts.append(int(rng.integers(least, most, endpoint=True)))
         features = {
             (kind, window): centred_features(signals, kinds[kind], WINDOWS[window], shifts)
             for kind, window in {test[1:] for test in tests}

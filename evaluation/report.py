@@ -106,17 +106,24 @@ class Report:
         if not sections:
             return None
         analyses = {section["name"]: _foremost(section)["analysis"] for section in sections}
-        alike: dict[str, list[str]] = defaultdict(list)
-        for section in sections:
-            alike[_recipe(section)].append(section["name"])
-        entries = {", ".join(names): [analyses[name] for name in names] for names in alike.values()}
+        alike: dict[str, dict[int, str]] = defaultdict(dict)
+        for section in sections:  # a copy of a run is not another seed
+            seed = section["settings"]["seed"] if section["settings"] else 0
+            alike[_recipe(section)].setdefault(seed, section["name"])
+        groups = (seeds.values() for seeds in alike.values())
+        entries = {", ".join(names): [analyses[name] for name in names] for names in groups}
         flies = next((analyses[s["name"]] for s in sections if s["settings"] is None), None)
         criteria = comparison.criteria(flies)
         self._tables["ranking"] = ranked = comparison.ranking(entries, criteria)
         foresight = {name: comparison.foresight(analysis) for name, analysis in analyses.items()}
         self._tables["foresight"] = [
-            {"name": name, "p": row["held_out"]["p"]}
-            | {key: cell if key == "verdict" else cell["accuracy"] for key, cell in row.items()}
+            {"name": name, "p": row["held_out"]["p"], "verdict": row["verdict"]}
+            | {
+                f"{key}_{part}": score[part]
+                for key, score in row.items()
+                if key != "verdict"
+                for part in ("accuracy", "low", "high")
+            }
             for name, row in foresight.items()
         ]
         figure = analysis_figures.cohorts_compared(ranked, analyses)

@@ -38,7 +38,9 @@ def test_bias_alone_beats_chance_under_the_published_protocol_and_not_under_the_
         row = analysis.score(protocol, ACTOR, events=kind)
         assert row["accuracy"] == pytest.approx(0.5, abs=0.06)
         assert row["p"] > 0.05
-    assert foresight(analysis)["verdict"] == "no foresight found: habit can explain the score"
+    assert foresight(analysis)["verdict"] == (
+        f"no foresight found in {ACTOR}: habit can explain the published score"
+    )
 
 
 @pytest.mark.parametrize(("planted", "other"), [("before", "during"), ("during", "before")])
@@ -58,6 +60,34 @@ def test_a_planted_signal_passes_both_in_its_own_window_only(planted, other):
         course = (row for row in analysis.time_course if row["features"] == ACTOR)
         telling = {row["seconds_from_onset"] for row in course if row["accuracy"] > 0.7}
         assert {*range(-14, -8)} <= telling <= {*range(-14, -6)}
+
+
+def test_foresight_in_another_layer_is_not_put_down_to_habit():
+    def moved(recording):
+        swap = {ACTOR: "critic_lstm_hidden", "critic_lstm_hidden": ACTOR}
+        return replace(recording, activity=lambda name: recording.activity(swap.get(name, name)))
+
+    result = foresight(analysed([moved(individual(i, 0.5, 15, 24, (-15, -8))) for i in range(5)]))
+    assert result["verdict"].endswith("habit alone scores less than critic_lstm_hidden does")
+    assert result["any_layer"]["low"] > 0.9
+
+
+def test_one_short_recording_leaves_the_others_their_p_value():
+    recordings = [
+        individual(i, 0.5, minutes, 24, (-15, -8)) for i, minutes in enumerate((15, 15, 15))
+    ]
+    row = analysed([individual(9, 0.5, 2.5, 4), *recordings]).score("leave one out", ACTOR)
+    assert (len(row["parts"]), row["p"]) == (3, 1 / 40)
+
+
+def test_constant_activity_gives_a_reason_and_no_number():
+    frozen = [
+        replace(r, activity=lambda _: np.full(9000, 0.3)) for r in cohort(4, minutes=15, gap_s=9)
+    ]
+    analysis = analysed(frozen)
+    assert analysis.cohort["best_layer"] is None
+    assert {row["accuracy"] for row in analysis.decoding if row["features"] == ACTOR} == {None}
+    assert foresight(analysis)["verdict"] == "undefined: these features never vary"
 
 
 def test_activity_that_only_mirrors_earlier_walking_is_persistence():

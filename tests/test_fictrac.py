@@ -68,9 +68,10 @@ def test_a_mirrored_recording_swaps_left_and_right(real_data, tmp_path):
 
 def synthetic(rate_hz=100, frames=201, columns=25):
     """A steady walk: 0.8 rad/s leftward, 2 rad/s forward, and 1 rad/s of yaw to the left."""
-    table = np.full((frames, 25), 0.25)
+    table = np.random.default_rng(0).random((frames, 25))
     table[:, 0], table[:, 21] = 7 + np.arange(frames), 1000 * np.arange(frames) / rate_hz
     table[:, 5:8] = np.array([0.8, 2, 1]) / rate_hz
+    table[:, 18] = np.hypot(0.8, 2) / rate_hz
     return [[f"{value:.12g}" for value in row] for row in table[:, :columns]]
 
 
@@ -107,6 +108,8 @@ SAVED = {
     "pandas": text(
         [["", *map(str, range(25))]] + [[str(i), *r] for i, r in enumerate(synthetic())], ","
     ),
+    "notes at the end": text([[*row, "dark"] for row in synthetic()]),
+    "two indices": text([[str(i), str(i), *row] for i, row in enumerate(synthetic(columns=23))]),
     "index and 23": text([[str(i), *row] for i, row in enumerate(synthetic(columns=23))]),
 }
 
@@ -124,6 +127,12 @@ def test_skipped_frames_keep_their_time_and_are_reported(tmp_path):
     assert (result["seconds"], result["warnings"]) == (2, ["the frame counter skips 10 frames"])
 
 
+def test_times_in_whole_milliseconds_get_a_warning(tmp_path):
+    rows = [[*row[:21], f"{float(row[21]):.0f}", *row[22:]] for row in synthetic(150)]
+    (tmp_path / "fly.dat").write_text(text(rows))
+    assert "the mean gives 150.0" in flywill.turns(tmp_path / "fly.dat", radius_mm=5)["warnings"][0]
+
+
 def test_times_that_a_spreadsheet_rounded_need_a_rate(tmp_path):
     rounded = text([[*row[:21], "1.6E+12", *row[22:]] for row in synthetic()])
     with pytest.raises(flywill.FlywillError, match="give --rate-hz"):
@@ -136,11 +145,11 @@ def test_times_that_a_spreadsheet_rounded_need_a_rate(tmp_path):
     [
         (changed(40, 7, "#VALUE!"), "line 41 has '#VALUE!' in column 8"),
         (changed(40, 0, "#REF!"), "line 41 has '#REF!' in column 1"),
-        (changed(0, 3, ""), "line 1 has nothing in column 4"),
+        (text([row[:4] + row[5:] for row in synthetic()]), "24 columns are not FicTrac's"),
         (changed(0, 6, "nan"), "line 1 has 'nan' in column 7"),
         (changed(40, 18, "11"), "tracking failed at line 41"),
         (changed(200, 0, "1e12"), "over 48 hours"),
-        (text(synthetic())[:-40], "line 201 has"),
+        (text(synthetic())[:-80], "line 201 has"),
         (text(synthetic() * 2), "goes from 207 to 7 at line 202"),
         (text(synthetic(frames=20)), "lasts 0.19 s"),
         ("time,yaw\n0,1\n", "name FicTrac's .dat file"),

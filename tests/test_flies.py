@@ -81,8 +81,8 @@ def test_nwb_gives_the_ball_in_radians_and_the_labelled_voxels(miniature, labels
     left, right = volumes[:, 6:, :4, 2:].reshape(564, -1), volumes[:, :2, 2:4, 2:].reshape(564, -1)
     times_s, voxels = fly.timed_activity("region")
     np.testing.assert_allclose(times_s, (np.arange(564) + 0.5) / RATE_HZ)
-    np.testing.assert_array_equal(np.sort(voxels[:, :16]), np.sort(left))
-    np.testing.assert_array_equal(np.sort(voxels[:, 16:]), np.sort(right))
+    for found, expected in ((voxels[:, :16], left), (voxels[:, 16:], right)):
+        np.testing.assert_array_equal(np.unique(found, axis=1), np.unique(expected, axis=1))
 
 
 def test_imaging_may_have_timestamps_and_start_late(miniature, labels, tmp_path):
@@ -100,6 +100,20 @@ def test_a_fly_is_read_again_only_when_something_changed(miniature, labels, tmp_
     for changes, total in (({}, 1), ({"threshold": 9}, 1), ({"regions": (38, 83)}, 2)):
         flywill.flies(path, out=tmp_path / "set", radius_mm=4.5, labels=labels, **changes)
         assert len(reads) == total
+
+
+def test_a_later_command_loses_neither_imaging_nor_a_fly(miniature, labels, tmp_path):
+    (path, _, volumes), given = miniature, {"out": tmp_path / "set", "radius_mm": 4.5}
+    flywill.flies(path, labels=labels, **given)
+    before = contents(tmp_path / "set")
+    flywill.flies(path, threshold=150, **given)
+    with pytest.raises(flywill.FlywillError, match="give --labels again"):
+        flywill.flies(path, **given | {"radius_mm": 5})
+    (tmp_path / "day2").mkdir()
+    namesake = write_nwb(tmp_path / "day2" / "fly.nwb", individual(1, 0.5, minutes=4), volumes)
+    with pytest.raises(flywill.FlywillError, match="another fly named fly"):
+        flywill.flies(namesake, labels=labels, **given)
+    assert contents(tmp_path / "set") == before
 
 
 def test_the_real_atlas_has_the_known_voxels_on_the_imaging_grid(real_data):
@@ -155,6 +169,7 @@ def test_flies_with_foresight_go_from_arrays_to_a_report_beside_a_run(run, tmp_p
     assert ranking["bias_spread"] == pytest.approx(
         np.std([f["bias"] for f in counts["flies"]], ddof=1)
     )
+    assert ranking["ratio"] == pytest.approx(ranking["neural"] / ranking["behavioural"])
     assert "nested" in pq.read_table(files / "decoding.parquet")["protocol"].to_pylist()
     with (files / "individuals.csv").open() as table:
         assert next(csv.DictReader(table))["individual"] == "'=0$_{$"
