@@ -89,7 +89,7 @@ def _drive_ms(name: str, preset: str, episodes: Episodes) -> float:
             checkpoint = Checkpoint(2, 2, {"decisions": 9}, *state, lagged={})
             Run(folder).save(checkpoint, [{"decisions": 1}, {"decisions": 2}])
 
-    learn_ms = min(timed_ms(learn) for _ in range(1 if preset == "paper" else 3))
+    learn_ms = min(timed_ms(learn) for _ in range(1 if preset == "paper" else 2))
     snapshot, unit = learner.snapshot(), episodes.take(range(settings.rollout.episodes_per_unit))
     features = learner.agent.features(unit)
 

@@ -1,14 +1,14 @@
 """How often a large snapshot crosses to a node that has two actors and plays many units."""
 
 import os
-import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from unittest.mock import patch
 
 import psutil
 import ray
+from ray._private.node import Node
+from ray._private.parameter import RayParams
 
 from benchmarks.measure import Figure
 from flywill.agent.snapshot import Agent
@@ -42,19 +42,24 @@ def figures() -> Iterator[Figure]:
 
 @contextmanager
 def _second_node() -> Iterator[None]:
-    """It inherits the private cluster's settings, and so stays on loopback."""
-    address = ray.get_runtime_context().gcs_address
-    options = f"--address={address}", "--num-cpus=0", f'--resources={{"{_SECOND_NODE}": {_ACTORS}}}'
-    node = subprocess.Popen(
-        [Path(sys.executable).with_name("ray"), "start", "--block", *options],
-        env=os.environ | {"HOME": os.environ["RAY_TMPDIR"]},
-        stdout=subprocess.DEVNULL,
+    """As `ray.cluster_utils` adds one. It inherits the settings that keep Ray on loopback."""
+    home = os.environ["RAY_TMPDIR"]
+    parameters = RayParams(
+        gcs_address=ray.get_runtime_context().gcs_address,
+        node_ip_address="127.0.0.1",
+        num_cpus=0,
+        resources={_SECOND_NODE: _ACTORS},
+        object_store_memory=10**9,
+        dashboard_agent_listen_port=0,
+        include_log_monitor=False,
+        temp_dir=home,
     )
+    with patch.dict(os.environ, HOME=home):
+        node = Node(parameters, head=False)
     try:
         yield
     finally:
-        node.terminate()
-        node.wait()
+        node.kill_all_processes(check_alive=False, allow_graceful=True)
 
 
 def _loopback_bytes() -> int:

@@ -153,7 +153,8 @@ def test_the_report_is_one_offline_page_in_which_users_text_stays_text(run, tmp_
     parser.feed(page)
     images = [attributes for tag, attributes in tags if tag == "img"]
     assert [image["alt"] for image in images] == [
-        "Learning curves", "Turn counts and bias", "Paths", "Yaw traces", "Learning curves",
+        "Cohorts side by side", "Learning curves", "Turn counts and bias", "Paths", "Yaw traces",
+        "What each skill does", "Sum and difference", "Learning curves",
     ]  # fmt: skip
     assert all(image["src"].startswith("data:image/png") for image in images)
     assert not {tag for tag, _ in tags} & {"script", "link"}
