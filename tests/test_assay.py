@@ -162,7 +162,7 @@ def test_the_report_is_one_offline_page_in_which_users_text_stays_text(run, tmp_
     assert str(tmp_path) not in page
     row = flywill.assay(run, minutes=0.02, rollouts=2, threshold=1)["rollouts"][1]
     assert row["left"] + row["right"] > 0
-    cells = [1, assay.recording(1).activity("skill")[0], row["left"], row["right"]]
+    cells = ["rollout 1", assay.recording(1).activity("skill")[0], row["left"], row["right"]]
     assert re.search(r"\s*".join(f"<td>{cell}</td>" for cell in cells), page)
 
 
