@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack
+from typing import Any
 
 import ray
 
@@ -33,12 +34,13 @@ def record(
     done = (total - len(missing)) * plan.decisions
     with ExitStack() as stack:
         progress = stack.enter_context(Progress("assay", total * plan.decisions, done))
-        running = {}
+        running: dict[Any, Any] = {}
+        # Not the finished ones: cancelling a task just as it ends can abort Ray's driver.
+        stack.callback(lambda: list(map(ray.cancel, running)))
         for index in missing:
             task = ball_rollout.options(name=f"ball rollout {index}").remote(
                 shared, grooming, plan, index
             )
-            stack.callback(ray.cancel, task)
             files = stack.enter_context(ExitStack())
             running[task] = files, files.enter_context(assay.recorder(index))
 

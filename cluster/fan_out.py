@@ -1,7 +1,6 @@
 """Spread plain function calls over Ray tasks."""
 
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
 from typing import Any
 
 import ray
@@ -19,18 +18,19 @@ def fan_out(label: str, function: Callable[..., Any], calls: Sequence[tuple]) ->
     """The results, in order. An argument that several calls share is stored once."""
     distinct = {id(argument): argument for arguments in calls for argument in arguments}
     stored, results = {key: ray.put(argument) for key, argument in distinct.items()}, []
-    with ExitStack() as stack:
-        progress = stack.enter_context(Progress(label, len(calls), unit="tasks"))
-        tasks = [
-            _call.options(name=label).remote(function, *(stored[id(a)] for a in arguments))
-            for arguments in calls
-        ]
-        for task in tasks:
-            stack.callback(ray.cancel, task)
-        for task in tasks:
-            try:
+    tasks = [
+        _call.options(name=label).remote(function, *(stored[id(a)] for a in arguments))
+        for arguments in calls
+    ]
+    try:
+        with Progress(label, len(calls), unit="tasks") as progress:
+            for task in tasks:
                 results.append(ray.get(task))
-            except ray.exceptions.RayError as error:
-                raise explain(error, f"a task of {label}") from None
-            progress.advance(1)
+                progress.advance(1)
+    except ray.exceptions.RayError as error:
+        raise explain(error, f"a task of {label}") from None
+    finally:
+        # Not the finished ones: cancelling a task just as it ends can abort Ray's driver.
+        for task in tasks[len(results) + 1 :]:
+            ray.cancel(task)
     return results

@@ -30,7 +30,7 @@ def cohorts_compared(ranked: Table, analyses: dict[str, Analysis]) -> Figure:
     accuracy.set(xlabel="Behavioural accuracy", ylabel="Neural accuracy")
     accuracy.margins(0.2)
     for axis in (accuracy.xaxis, accuracy.yaxis):
-        axis.set_major_formatter(PercentFormatter(1, 0))
+        axis.set_major_formatter(PercentFormatter(1))
 
     for place, analysis in enumerate(analyses.values()):
         for row in analysis.individuals:
@@ -57,7 +57,7 @@ def decoding(analysis: Analysis) -> Figure:
     layers.set_yticks(range(len(names)), [name.replace("_", " ") for name in names], fontsize=9)
     layers.axvline(0.5, color=INK, linewidth=0.5)
     layers.set(xlabel="Accuracy under the published protocol", ylim=(len(names) - 0.5, -0.5))
-    layers.xaxis.set_major_formatter(PercentFormatter(1, 0))
+    layers.xaxis.set_major_formatter(PercentFormatter(1))
     _legend_above(layers)
 
     for name, colour in ((analysis.cohort["main_layer"], LEFT), (BEHAVIOUR, INK)):
@@ -73,7 +73,7 @@ def decoding(analysis: Analysis) -> Figure:
         return figure
     course.axhline(0.5, color=INK, linewidth=0.5)
     course.set(xlabel="Seconds from a turn's onset", ylabel="Accuracy in held-out individuals")
-    course.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    course.yaxis.set_major_formatter(PercentFormatter(1))
     _legend_above(course)
     return figure
 

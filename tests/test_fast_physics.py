@@ -28,7 +28,7 @@ def test_fast_physics_passes_a_short_gate_on_an_open_floor(exact):
 
 
 def test_obstacles_block_and_topple_the_fly_as_often():
-    checks = list(gate({Scene.CROWD: 12, Scene.HEAD_ON: 8}))
+    checks = list(gate({Scene.CROWD: 30, Scene.HEAD_ON: 8}))
     assert not failed(checks)
     assert {check.name: check.value for check in checks}["head_on: forward decisions blocked"] > 0.7
 

@@ -59,7 +59,7 @@ def test_a_weight_is_the_ratio_of_present_to_older_probability(favour):
     episodes, policy = trainer.play(1), trainer.learner.agent.policy
     policy.actor.output.bias.data[2] += favour
     policy.critic.output.bias.data += 3
-    caught_up, weights = catch_up(episodes, policy, trainer.learner._features(episodes))
+    caught_up, weights = catch_up(episodes, policy, trainer.learner.agent.features(episodes))
 
     older = torch.tensor(episodes.logits).softmax(1)[:, 2].numpy()
     expected = np.exp(favour * (episodes.actions == 2)) / (1 + older * np.expm1(favour))
