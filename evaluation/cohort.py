@@ -43,7 +43,9 @@ class Cohort:
                 signal = narrow = behaviour(recording)
             else:
                 times_s, activity = recording.timed_activity(name)
-                signal, narrow = Signal(times_s, activity), Signal(times_s, _narrowed(activity))
+                signal = narrow = Signal(times_s, activity)
+                if activity.shape[1] > _WIDEST_FOR_RIDGE:
+                    narrow = Signal(times_s, _narrowed(activity))
             times_s = self.peaks.times_of(index)
             for window_name, window in WINDOWS.items():
                 rows[window_name].append(signal.around(times_s, window))
@@ -67,7 +69,5 @@ class Cohort:
 
 def _narrowed(activity: np.ndarray) -> np.ndarray:
     """A brain region's thousands of voxels become the sums of 256 runs of neighbours."""
-    if activity.shape[1] <= _WIDEST_FOR_RIDGE:
-        return activity
     starts = np.linspace(0, activity.shape[1], _POOLED_WIDTH, endpoint=False).astype(int)
     return np.add.reduceat(activity, starts, axis=1)
