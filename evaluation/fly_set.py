@@ -63,7 +63,7 @@ class FlySet:
         for path in paths:
             known = self.flies.get(path.stem, {}).get("source")
             source = asked | _file_facts(path)
-            if known and path.is_file() and all(known[k] != source[k] for k in ("path", "bytes")):
+            if known and path.is_file() and not _same_or_moved(known, source):
                 raise FlywillError(
                     f"{self.folder} holds another fly named {path.stem}, from {known['path']}: "
                     "rename this file, or choose another --out"
@@ -121,6 +121,12 @@ class FlySet:
         arrays = read_bundle(self.folder, f"{name}.imaging.safetensors", _IF_DAMAGED).arrays
         sides = arrays["left"], arrays["right"]
         return np.hstack(sides) if layer == REGION else np.stack([s.mean(1) for s in sides], 1)
+
+
+def _same_or_moved(known: dict[str, Any], source: dict[str, Any]) -> bool:
+    """Size alone cannot tell: two flies' arrays of one shape make files of one size."""
+    unchanged = all(known[fact] == source[fact] for fact in ("bytes", "changed_ns"))
+    return known["path"] == source["path"] or (unchanged and not Path(known["path"]).exists())
 
 
 def _file_facts(path: Path) -> dict[str, Any]:

@@ -116,6 +116,17 @@ def test_a_later_command_loses_neither_imaging_nor_a_fly(miniature, labels, tmp_
     assert contents(tmp_path / "set") == before
 
 
+def test_a_namesake_of_the_same_size_is_refused_and_a_moved_file_is_not(tmp_path):
+    given = {"out": tmp_path / "set", "radius_mm": 4.5}
+    for day in (1, 2):
+        (tmp_path / str(day)).mkdir()
+        np.savez(tmp_path / f"{day}/fly.npz", rotations_rad=np.full((99, 3), day / 99), rate_hz=50)
+    first = flywill.flies(tmp_path / "1/fly.npz", **given)
+    with pytest.raises(flywill.FlywillError, match="another fly named fly"):
+        flywill.flies(tmp_path / "2/fly.npz", **given)
+    assert flywill.flies((tmp_path / "1/fly.npz").rename(tmp_path / "fly.npz"), **given) == first
+
+
 def test_the_real_atlas_has_the_known_voxels_on_the_imaging_grid(real_data):
     masks = read_regions(real_data / "flies" / "jrc2018f_2010roiCal_invFDACal.nii.gz", (83, 38))
     assert masks.sum((1, 2, 3)).tolist() == [4245, 4751]
