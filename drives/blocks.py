@@ -10,7 +10,7 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 from torch.backends import mkldnn
-from torch.nn.functional import cross_entropy, normalize
+from torch.nn.functional import cross_entropy, linear, normalize
 
 Members = Annotated[int, Field(ge=2, le=128)]
 """Of an ensemble."""
@@ -18,6 +18,16 @@ Momentum = Annotated[float, Field(gt=0, lt=1)]
 """The share of a slow copy that stays at each drive step."""
 
 _LARGE_PRODUCT = 2**23
+
+
+def affine(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """torch's `linear`, by the fastest route."""
+    scoring_on_cpu = rows.is_cpu and not torch.is_grad_enabled() and mkldnn.is_available()
+    large = rows.numel() * len(weight) >= _LARGE_PRODUCT
+    if scoring_on_cpu and large and rows.dtype == torch.float32:
+        # On AMD's cores oneDNN multiplies twice as fast as torch's default, MKL.
+        return linear(rows.to_mkldnn(), weight.contiguous(), bias).to_dense()
+    return linear(rows, weight, bias)
 
 
 class Linear(nn.Linear):
@@ -28,12 +38,7 @@ class Linear(nn.Linear):
         nn.init.zeros_(self.bias)
 
     def forward(self, rows: Tensor) -> Tensor:
-        scoring_on_cpu = rows.is_cpu and not torch.is_grad_enabled() and mkldnn.is_available()
-        large = rows.numel() * self.out_features >= _LARGE_PRODUCT
-        if scoring_on_cpu and large and rows.dtype == torch.float32:
-            # On AMD's cores oneDNN multiplies twice as fast as torch's default, MKL.
-            return super().forward(rows.to_mkldnn()).to_dense()
-        return super().forward(rows)
+        return affine(rows, self.weight, self.bias)
 
 
 def mlp(*widths: int, activation: Callable[..., nn.Module] = nn.ReLU) -> nn.Sequential:
@@ -49,6 +54,11 @@ def joined(*vectors: Tensor) -> Tensor:
 def mse(prediction: Tensor, target: Tensor) -> Tensor:
     """Per row: the mean over coordinates."""
     return (prediction - target).square().mean(-1)
+
+
+def disagreement(predictions: Tensor) -> Tensor:
+    """Per row: the variance across a leading axis of members, averaged over coordinates."""
+    return mse(predictions, predictions.mean(0)).mean(0)
 
 
 class Unit(nn.Module):

@@ -7,7 +7,7 @@ end, because all members learn its mean.
 from torch import Tensor
 
 from flywill.drives.base import Drive, Sizes, Width
-from flywill.drives.blocks import Ensemble, Members, joined, mlp, mse
+from flywill.drives.blocks import Ensemble, Members, disagreement, joined, mlp, mse
 from flywill.drives.transitions import Transitions
 
 
@@ -25,8 +25,7 @@ class Disagreement(Drive):
         self.ensemble = Ensemble(mlp(*widths) for _ in range(options.members))
 
     def reward(self, steps: Transitions) -> Tensor:
-        predictions = self.ensemble(joined(steps.features, steps.action))
-        return mse(predictions, predictions.mean(0)).mean(0)
+        return disagreement(self.ensemble(joined(steps.features, steps.action)))
 
     def loss(self, steps: Transitions) -> Tensor:
         inputs = joined(steps.features, steps.action)
