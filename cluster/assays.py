@@ -6,7 +6,7 @@ from typing import Any
 
 import ray
 
-from flywill.cluster.workers import explain
+from flywill.cluster.failures import explain
 from flywill.evaluation.assay import Assay, Plan, Stretch
 from flywill.progress import Progress
 from flywill.storage.run import Checkpoint

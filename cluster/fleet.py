@@ -12,7 +12,7 @@ from ray.rllib.utils.actor_manager import FaultTolerantActorManager
 from flywill.actors.units import Unit
 from flywill.agent.episodes import Episodes
 from flywill.agent.snapshot import Snapshot
-from flywill.cluster.workers import explain
+from flywill.cluster.failures import explain
 from flywill.progress import say
 
 _PATIENCE_S = 1

@@ -37,13 +37,16 @@ class ClusterChoice(Settings):
     """A Ray cluster to join (default: RAY_ADDRESS, or else a private one on this machine)."""
 
 
-class Placement(ClusterChoice):
+class DeviceChoice(ClusterChoice):
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    """Where the networks work; auto takes a GPU if there is one."""
+
+
+class Placement(DeviceChoice):
     """Where training runs. This is not saved, and may change whenever a run resumes."""
 
     actors: Annotated[int, Field(ge=1, le=10_000)] | None = None
     """Rollout actors (default: one per core). Their number never changes the result."""
-    device: Literal["auto", "cpu", "cuda"] = "auto"
-    """Where the learner works; auto takes a GPU if there is one."""
 
 
 @contextmanager

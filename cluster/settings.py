@@ -14,6 +14,7 @@ from flywill.drives.own import DriveFile, names_a_file
 from flywill.drives.registry import DriveSettings
 from flywill.errors import FlywillError
 from flywill.learners.settings import LearnerSettings
+from flywill.schema import Seed
 from flywill.storage.folder import Location
 from flywill.storage.toml import read_toml
 from flywill.worlds.settings import WorldSettings
@@ -26,7 +27,7 @@ _MOST_DEFAULT_THREADS = 8
 class RunSettings(LearnerSettings, WorldSettings, DriveSettings):
     preset: Literal["quick", "paper", "smoke"] = "quick"
     """The defaults to start from: for a laptop, as published, or for tests."""
-    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+    seed: Seed = 0
     """Fixes the whole run."""
     decisions: Annotated[int, Field(ge=0, lt=10**12)] = 50_000_000
     """Stop at the first rollout that reaches this many. A larger number extends a run."""

@@ -9,12 +9,13 @@ from typing import Any
 import ray
 
 from flywill.agent.snapshot import Snapshot
+from flywill.cluster.failures import explain
 from flywill.cluster.fleet import Fleet, Rollout
 from flywill.cluster.metrics import episode_metrics, summary
 from flywill.cluster.runs import OpenRun
 from flywill.cluster.session import PRIVATE_CLUSTER, Placement
 from flywill.cluster.settings import RunSettings
-from flywill.cluster.workers import LearnerWorker, RolloutWorker, explain
+from flywill.cluster.workers import LearnerWorker, RolloutWorker
 from flywill.errors import FlywillError
 from flywill.progress import Progress, say
 from flywill.storage.run import Checkpoint, Metrics

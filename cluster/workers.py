@@ -78,12 +78,3 @@ class LearnerWorker:
             else:
                 self._learner.warm_up(episodes)
         return self._learner.snapshot(), self._learner.optimizer_state(), metrics
-
-
-def explain(error: Exception, what: str) -> FlywillError:
-    """A failure in another process, in one line."""
-    cause = getattr(error, "cause", None) or error
-    if isinstance(cause, FlywillError):
-        return FlywillError(str(cause))
-    reason = f"{type(cause).__name__}: {next(iter(str(cause).splitlines()), '')}"
-    return FlywillError(f"{what} failed ({reason}): run the same command again to resume")

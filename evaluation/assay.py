@@ -71,7 +71,7 @@ class Assay:
             values = json.loads(folder.read(_PLAN))
             version = values.pop("format_version")
         except (ValueError, KeyError):
-            raise FlywillError(f"{folder.path / _PLAN} is damaged: run that assay again") from None
+            raise FlywillError(f"{folder.locate(_PLAN)} is damaged: run that assay again") from None
         check_format(version, folder)
         return Assay(folder, Plan.parse(values))
 

@@ -1,46 +1,18 @@
-"""A view of a fly from outside. This is the only code that needs OpenGL."""
+"""A view of a fly from outside."""
 
 import copy
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from importlib import import_module
 from typing import Any
 
 import mujoco
 import numpy as np
 
-from flywill.errors import FlywillError
+from flywill.evaluation.rendering import Screen
 from flywill.worlds.arena import Arena
 from flywill.worlds.fly import Fly
 from flywill.worlds.layout import OBSTACLE_HEIGHT_MM, OBSTACLE_RADIUS_MM, SOURCE_HEIGHT_MM
 from flywill.worlds.raycast import CHECKER_MM
 
-WIDTH, HEIGHT = 640, 480
 _BLACK, _ORANGE, _WHITE = (0.08, 0.08, 0.08, 1), (1, 0.5, 0.05, 1), (1, 1, 1, 1)
-
-
-@contextmanager
-def opengl() -> Iterator[None]:
-    """On Linux through EGL, which needs neither a display nor a GPU."""
-    # torch loads Triton at its first optimiser, which crashes if Mesa's LLVM was loaded before.
-    import_module("torch._dynamo")
-    try:
-        if sys.platform == "linux":
-            from mujoco.egl import GLContext
-        else:
-            from mujoco import GLContext
-        context: Any = GLContext(WIDTH, HEIGHT)
-        context.make_current()
-    except Exception as error:  # PyOpenGL reports a missing library in many ways
-        raise FlywillError(
-            f"videos need OpenGL, which did not start ({type(error).__name__}): "
-            "on Debian or Ubuntu, install the packages libegl1, libgl1 and libgl1-mesa-dri"
-        ) from None
-    try:
-        yield
-    finally:
-        context.free()
 
 
 class Camera:
@@ -49,7 +21,6 @@ class Camera:
     def __init__(self, fly: Fly) -> None:
         self._fly = fly
         self._model = model = copy.copy(fly.model)
-        model.vis.global_.offwidth, model.vis.global_.offheight = WIDTH, HEIGHT
         model.vis.map.znear = 0.05
         model.mat_reflectance[:] = 0
         self._view = mujoco.MjvCamera()
@@ -62,9 +33,7 @@ class Camera:
             self._view.distance, self._view.elevation = 9, -15
             model.geom("ball").rgba = (0.55, 0.57, 0.6, 1)
         self._data = mujoco.MjData(model)
-        self._scene = mujoco.MjvScene(model, maxgeom=1000)
-        self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_100)
-        mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
+        self._screen = Screen(model)
 
     def photograph(self) -> np.ndarray:
         model, data, fly = self._model, self._data, self._fly
@@ -73,18 +42,12 @@ class Camera:
         self._view.lookat[:] = (
             (*fly.position_mm[:2], 0.7) if isinstance(fly, Arena) else (0, 0, -0.5)
         )
-        everything = mujoco.mjtCatBit.mjCAT_ALL
-        mujoco.mjv_updateScene(
-            model, data, mujoco.MjvOption(), None, self._view, everything, self._scene
-        )
+        self._screen.compose(data, self._view)
         if isinstance(fly, Arena):
             self._draw_layout(fly)
         else:
             self._draw_ball_spots()
-        image, frame = np.empty((HEIGHT, WIDTH, 3), np.uint8), mujoco.MjrRect(0, 0, WIDTH, HEIGHT)
-        mujoco.mjr_render(frame, self._scene, self._context)
-        mujoco.mjr_readPixels(image, None, frame, self._context)
-        return image[::-1]
+        return self._screen.image()
 
     def _draw_layout(self, arena: Arena) -> None:
         half_height = OBSTACLE_HEIGHT_MM / 2
@@ -103,6 +66,7 @@ class Camera:
             self._draw(mujoco.mjtGeom.mjGEOM_SPHERE, (0.6, 0, 0), centre, _WHITE)
 
     def _draw(self, shape: int, size: Any, position: Any, colour: Any) -> None:
-        geom = self._scene.geoms[self._scene.ngeom]
+        scene = self._screen.scene
+        geom = scene.geoms[scene.ngeom]
         mujoco.mjv_initGeom(geom, shape, size, position, np.eye(3).ravel(), colour)
-        self._scene.ngeom += 1
+        scene.ngeom += 1

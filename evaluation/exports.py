@@ -43,9 +43,7 @@ class Exports:
     def table(self, name: str, rows: Table) -> None:
         if not rows:
             return
-        table = pa.Table.from_pylist(rows)
-        with self._folder.create_table(self._named(name, "parquet"), table.schema) as writer:
-            writer.write_table(table)
+        self._folder.write_table(self._named(name, "parquet"), pa.Table.from_pylist(rows))
         cells = [{column: _as_cell(value) for column, value in row.items()} for row in rows]
         with self._folder.create(self._named(name, "csv")) as stream:
             pyarrow.csv.write_csv(pa.Table.from_pylist(cells), stream)

@@ -40,7 +40,7 @@ class FlySet:
                 index = json.loads(folder.read(_INDEX))
                 version, self.flies = index["format_version"], index["flies"]
             except (ValueError, KeyError):
-                raise FlywillError(f"{folder.path / _INDEX} is damaged: {_IF_DAMAGED}") from None
+                raise FlywillError(f"{folder.locate(_INDEX)} is damaged: {_IF_DAMAGED}") from None
             check_format(version, folder)
 
     @staticmethod
@@ -49,7 +49,7 @@ class FlySet:
 
     def add(self, paths: Sequence[Path], settings: FlySettings) -> None:
         """A fly is named after its file, and is read again only if that or the settings changed."""
-        if self.folder.path.is_file() or (self.folder.names() and not self.exists(self.folder)):
+        if self.folder.is_file() or (self.folder.names() and not self.exists(self.folder)):
             raise FlywillError(f"{self.folder} is in use and holds no flies: choose another --out")
         name, count = Counter(path.stem for path in paths).most_common(1)[0]
         if count > 1:
@@ -91,8 +91,7 @@ class FlySet:
             self.flies.pop(name, None)
             self._save_index()
             table = pa.table(list(fly.velocities), VELOCITIES)
-            with self.folder.create_table(f"{name}.ball.parquet", table.schema) as writer:
-                writer.write_table(table)
+            self.folder.write_table(f"{name}.ball.parquet", table)
             timing = None
             if fly.imaging:
                 left, right, rate_hz, start_s = fly.imaging

@@ -3,10 +3,8 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from importlib.resources import files
 from typing import Any
 
-import jinja2
 import tomli_w
 
 from flywill.evaluation import analysis_figures, comparison, figures
@@ -14,6 +12,7 @@ from flywill.evaluation.analysis import Analysis, Table
 from flywill.evaluation.assay import Assay
 from flywill.evaluation.exports import Exports
 from flywill.evaluation.fly_set import FlySet
+from flywill.evaluation.pages import render
 from flywill.evaluation.settings import TurnSettings
 from flywill.evaluation.turns import find_turns
 from flywill.storage.run import Run
@@ -44,8 +43,8 @@ class Report:
         compared = self._comparison([section for section in sections if section["cohorts"]])
         for name, rows in self._tables.items():
             self._exports.table(name, rows)
-        page = files("flywill.evaluation").joinpath("report.html").read_text(encoding="utf-8")
-        return jinja2.Template(page, autoescape=True, undefined=jinja2.StrictUndefined).render(
+        return render(
+            "report.html",
             sections=sections,
             compared=compared,
             threshold=self._settings.threshold,

@@ -1,14 +1,14 @@
 """Film a policy, with what its eyes report beside it."""
 
-from pathlib import Path
+from collections.abc import Iterator
 
-import imageio.v2 as imageio
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from flywill.agent.seeds import Stream, generator
-from flywill.evaluation.camera import HEIGHT, WIDTH, Camera, opengl
+from flywill.evaluation.camera import Camera
 from flywill.evaluation.pilot import Pilot, Trained
+from flywill.evaluation.rendering import HEIGHT, WIDTH, mp4, opengl
 from flywill.evaluation.settings import VideoSettings
 from flywill.progress import Progress
 from flywill.worlds.arena import Arena
@@ -21,15 +21,16 @@ _PANEL_WIDTH = 224
 _FONT = ImageFont.load_default(16)
 
 
-def film(trained: Trained, world: Arena | Ball, settings: VideoSettings, path: Path) -> None:
-    """When an episode ends, another begins."""
+def film(trained: Trained, world: Arena | Ball, settings: VideoSettings) -> bytes:
+    """An MP4 file. When an episode ends, another begins."""
+    with opengl():
+        return mp4(_frames(trained, world, settings), SAMPLE_RATE_HZ / 2)
+
+
+def _frames(trained: Trained, world: Arena | Ball, settings: VideoSettings) -> Iterator[np.ndarray]:
     rng = generator(settings.seed, Stream.VIDEO)
     decisions = round(settings.seconds / DECISION_S)
-    with (
-        opengl(),
-        imageio.get_writer(path, format="ffmpeg", fps=SAMPLE_RATE_HZ / 2) as video,
-        Progress("watch", decisions) as progress,
-    ):
+    with Progress("watch", decisions) as progress:
         camera = Camera(world)
         views: list[np.ndarray] = []
         world.on_sample = lambda: views.append(camera.photograph())
@@ -45,7 +46,7 @@ def film(trained: Trained, world: Arena | Ball, settings: VideoSettings, path: P
             observation, _, ending = world.step(action)
             starting = ending is not None
             for view in views:
-                video.append_data(_frame(view, eyes, caption))
+                yield _frame(view, eyes, caption)
             views.clear()
             progress.advance(1)
 

@@ -50,4 +50,6 @@ def __getattr__(name: str) -> Any:
     # Deferred, so that `flywill --help` and Gymnasium users do not wait for the rest.
     if name in __all__:
         return getattr(import_module("flywill.api"), name)
+    if name == "physion":
+        return import_module("flywill.physion")
     raise AttributeError(f"module 'flywill' has no attribute {name!r}")

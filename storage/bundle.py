@@ -51,7 +51,7 @@ def write_bundle(folder: Folder, name: str, bundle: Bundle) -> None:
 def read_bundle(folder: Folder, name: str, if_damaged: str) -> Bundle:
     """`if_damaged` tells the user what to do next."""
     content = folder.read(name)
-    damaged = FlywillError(f"{folder.path / name} is damaged: {if_damaged}")
+    damaged = FlywillError(f"{folder.locate(name)} is damaged: {if_damaged}")
     try:
         arrays = safetensors.numpy.load(content)
         header_bytes = int.from_bytes(content[:8], "little")
@@ -59,7 +59,7 @@ def read_bundle(folder: Folder, name: str, if_damaged: str) -> Bundle:
         version = int(metadata["format_version"])
     except (safetensors.SafetensorError, KeyError, ValueError):
         raise damaged from None
-    check_format(version, folder.path / name)
+    check_format(version, folder.locate(name))
     if metadata.get("checksum") != _checksum(arrays, metadata.get("facts", "")):
         raise damaged
     return Bundle(arrays, json.loads(metadata["facts"]))

@@ -5,11 +5,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow as pa
-import tomli_w
 
 from flywill.errors import FlywillError
 from flywill.storage.bundle import (
-    FORMAT_VERSION,
     Arrays,
     Bundle,
     read_bundle,
@@ -17,7 +15,7 @@ from flywill.storage.bundle import (
     write_bundle,
 )
 from flywill.storage.folder import Folder, Location
-from flywill.storage.toml import read_toml
+from flywill.storage.toml import read_stored_toml, store_toml
 
 type Metrics = dict[str, float]
 
@@ -70,11 +68,11 @@ class Run:
         return self.folder.has(_SETTINGS)
 
     def check_vacant(self) -> None:
-        if self.folder.path.is_file() or set(self.folder.names()) - {_GROOMING}:
+        if self.folder.is_file() or set(self.folder.names()) - {_GROOMING}:
             raise FlywillError(f"{self.folder} is in use and is not a run: choose another --out")
 
     def settings(self) -> dict[str, Any]:
-        settings = read_toml(path := self.folder.path / _SETTINGS)
+        settings, path = read_stored_toml(self.folder, _SETTINGS), self.folder.locate(_SETTINGS)
         if missing := [name for name in _ALWAYS_SAVED if name not in settings]:
             raise FlywillError(
                 f"{path} has no {missing[0]}, so it is not as `flywill train` wrote it: "
@@ -83,8 +81,7 @@ class Run:
         return settings
 
     def save_settings(self, settings: dict[str, Any]) -> None:
-        text = tomli_w.dumps({"format_version": FORMAT_VERSION} | settings)
-        self.folder.write(_SETTINGS, text.encode())
+        store_toml(self.folder, _SETTINGS, settings)
 
     def grooming(self) -> Bundle | None:
         """The run's own copy of a user's grooming recording."""
@@ -96,9 +93,9 @@ class Run:
         write_bundle(self.folder, _GROOMING, grooming)
 
     @property
-    def drive_path(self) -> Path:
+    def drive_path(self) -> Path | str:
         """Of the run's copy of a user's own drive. Nothing here runs it."""
-        return self.folder.path / _DRIVE
+        return self.folder.locate(_DRIVE)
 
     def drive_source(self) -> bytes | None:
         return self.folder.read(_DRIVE) if self.folder.has(_DRIVE) else None
@@ -142,9 +139,7 @@ class Run:
     def save(self, checkpoint: Checkpoint, metrics: list[Metrics]) -> None:
         """The checkpoint goes last: until it is whole, a resumed run writes the rest again."""
         if metrics:
-            table = pa.Table.from_pylist(metrics)
-            with self.folder.create_table(_METRICS, table.schema) as writer:
-                writer.write_table(table)
+            self.folder.write_table(_METRICS, pa.Table.from_pylist(metrics))
         before = metrics[-2]["decisions"] if len(metrics) > 1 else 0
         marks = [*_MILESTONES, checkpoint.settings["decisions"]]
         if not metrics or any(before < mark <= checkpoint.decisions for mark in marks):

@@ -1,9 +1,14 @@
 """A TensorBoard view of a run's metrics."""
 
+import tempfile
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from pathlib import Path
 
-from tensorboardX import SummaryWriter
+from tensorboardX.event_file_writer import EventsWriter
+from tensorboardX.proto.event_pb2 import Event
+from tensorboardX.proto.summary_pb2 import Summary
 
 from flywill.storage.run import Metrics, Run
 
@@ -15,12 +20,19 @@ def tensorboard_log(run: Run, so_far: list[Metrics]) -> Iterator[Callable[[Metri
     for name in folder.names():
         if name.startswith("events.out.tfevents"):
             folder.delete(name)
-    with SummaryWriter(str(folder), flush_secs=5) as writer:
+    # The writer's own thread would hang on a full disk, and it cannot reach object stores.
+    with tempfile.TemporaryDirectory() as scratch:
+        writer = EventsWriter(f"{scratch}/events")
+        (draft,) = Path(scratch).iterdir()
 
-        def log(row: Metrics) -> None:
-            for name, value in row.items():
-                writer.add_scalar(name, value, row["decisions"])
+        def log(*rows: Metrics) -> None:
+            for row in rows:
+                values = [Summary.Value(tag=name, simple_value=row[name]) for name in row]
+                step, summary = int(row["decisions"]), Summary(value=values)
+                writer.write_event(Event(wall_time=time.time(), step=step, summary=summary))
+            writer.flush()
+            folder.write(draft.name, draft.read_bytes())
 
-        for row in so_far:
-            log(row)
-        yield log
+        with closing(writer):
+            log(*so_far)
+            yield log

@@ -142,7 +142,10 @@ class DPINet(nn.Module):
 
         Without `sent`, these nodes send their own effects, and the floor after them sends zeros.
         """
-        relation, update = self.relation_propagator_list[stage], self.particle_propagator_list[stage]
+        relation, update = (
+            self.relation_propagator_list[stage],
+            self.particle_propagator_list[stage],
+        )
         on_edge, on_receiver, on_sender = relation.blocks()
         on_node, on_messages = update.blocks()
         node_codes = self.particle_encoder_list[stage](receiving)

@@ -11,6 +11,7 @@ from torch import Tensor
 NEIGHBOUR_M = 0.08
 FLOOR_REACH_M = 0.1
 NODE_INPUTS = 15
+POSITION_OFFSET = slice(3, 6)
 _NOT_A_PARTICLE, _OFFSET, _VELOCITY = 2, slice(3, 9), slice(12, 15)
 
 
@@ -40,7 +41,7 @@ class Graph(NamedTuple):
     @property
     def offsets_m(self) -> Tensor:
         """Of rigid particles from their object's centroid."""
-        return self.nodes[:-1, _OFFSET][:, :3]
+        return self.nodes[:-1, POSITION_OFFSET]
 
     def to(self, device: torch.device | str) -> "Graph":
         return Graph(*(part.to(device) for part in self))

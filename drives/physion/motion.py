@@ -50,7 +50,9 @@ class Motion(NamedTuple):
     def _needing_a_pass(self) -> np.ndarray:
         """(step, object)."""
         positions_m, velocities_m_s, firsts = self[0], self[1], self.first_particles
-        differs = (positions_m[1:] != positions_m[:-1]) | (velocities_m_s[1:] != velocities_m_s[:-1])
+        differs = (positions_m[1:] != positions_m[:-1]) | (
+            velocities_m_s[1:] != velocities_m_s[:-1]
+        )
         changed = np.ones((len(positions_m), len(firsts)), bool)
         changed[1:] = np.logical_or.reduceat(differs, firsts, axis=1).any(-1)
 

@@ -34,6 +34,11 @@ class Reward(NamedTuple):
     k: int | None = None
     delta: int | None = None
 
+    def __str__(self) -> str:
+        """As in `progress_at10_k1_delta5`."""
+        parts = zip(("at", "k", "delta"), self[1:], strict=True)
+        return self.name + "".join(f"_{label}{n}" for label, n in parts if n is not None)
+
 
 class Judges(NamedTuple):
     """The networks that score, by checkpoint."""

@@ -92,7 +92,7 @@ def analyse(
 
 def report(
     *runs: Location, out: Location | None = None, address: str | None = None, **settings: Any
-) -> Path:
+) -> Path | str:
     """Write one HTML page about runs and folders of flies, and return its path.
 
     `settings` are those of `analyse`. Figures and tables also go to a folder beside the page.
@@ -103,18 +103,17 @@ def report(
     opened = [load_flies(run) if FlySet.exists(Folder(run)) else Run.open(run) for run in runs]
     if not opened:
         raise FlywillError("there is nothing to report on: name at least one run")
-    default_folder = opened[0].folder.path if len(opened) == 1 else Path()
-    path = output_file(out or default_folder, "report.html")
+    folder, name = output_file(out or (runs[0] if len(runs) == 1 else "."), "report.html")
 
     from flywill.evaluation.exports import Exports
     from flywill.evaluation.report import Report
     from flywill.evaluation.saved_analysis import saved_analysis
 
-    with _ray_tasks(address) as fan_out, Exports(Folder(path.parent), path.stem) as exports:
+    with _ray_tasks(address) as fan_out, Exports(folder, Path(name).stem) as exports:
         analysed = partial(saved_analysis, settings=wanted, fan_out=fan_out)
         page = Report(wanted, analysed, exports).render(opened)
-    Folder(path.parent).write(path.name, page.encode())
-    return path
+    folder.write(name, page.encode())
+    return folder.locate(name)
 
 
 @contextmanager

@@ -18,7 +18,7 @@ _DEMO_TRAINING: dict[str, Any] = {
 _DEMO_ASSAY: dict[str, Any] = {"rollouts": 4, "minutes": 0.15}
 
 
-def demo(out: Location = "runs/demo", *, address: str | None = None) -> Path:
+def demo(out: Location = "runs/demo", *, address: str | None = None) -> Path | str:
     """Train briefly, assay the policy, and return the path of the report."""
     with ray_session(address):
         train(out, **_DEMO_TRAINING)

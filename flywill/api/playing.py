@@ -1,7 +1,5 @@
 """Put a trained policy on the ball, in the odour task, or on film."""
 
-import shutil
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +13,7 @@ from flywill.evaluation.settings import (
     TurnSettings,
     VideoSettings,
 )
-from flywill.storage.folder import Folder, Location
+from flywill.storage.folder import Location
 from flywill.storage.run import Run
 from flywill.worlds.settings import WorldSettings
 
@@ -81,14 +79,14 @@ def success(run: Location, *, address: str | None = None, **settings: Any) -> di
     return {"trained_decisions": policy.decisions, **played, **summarise(trials)}
 
 
-def watch(run: Location, *, out: Location | None = None, **settings: Any) -> Path:
+def watch(run: Location, *, out: Location | None = None, **settings: Any) -> Path | str:
     """Write an MP4 video, and return its path.
 
     `settings` are `world`, `seconds`, `skill`, `at` and `seed`.
     """
     wanted, opened = VideoSettings.parse(settings), Run.open(run)
     policy, grooming = opened.policy_at(wanted.at), stored_grooming(opened)
-    path = output_file(out or opened.folder.path, f"{wanted.world}.mp4")
+    folder, name = output_file(out or run, f"{wanted.world}.mp4")
 
     from flywill.evaluation.pilot import check_skill, load_trained
     from flywill.evaluation.video import film
@@ -100,9 +98,5 @@ def watch(run: Location, *, out: Location | None = None, **settings: Any) -> Pat
         check_skill(trained.skills, wanted.skill)
     on_ball = wanted.world == "ball"
     world = Ball(grooming) if on_ball else Arena(RunSettings.parse(policy.settings), grooming)
-    with Folder(path.parent).create(path.name) as video, tempfile.TemporaryDirectory() as scratch:
-        draft = Path(scratch, "draft.mp4")
-        film(trained, world, wanted, draft)
-        with draft.open("rb") as finished:
-            shutil.copyfileobj(finished, video)
-    return path
+    folder.write(name, film(trained, world, wanted))
+    return folder.locate(name)

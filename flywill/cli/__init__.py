@@ -1,10 +1,14 @@
-"""The command line. Each command is a module with `configure`, `run` and `show`."""
+"""The command line. Each command is a module with `configure`, `run` and `show`.
+
+One that can finish with part of its work undone also has `failed`.
+"""
 
 import argparse
 import json
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
 from typing import NoReturn
 
 from flywill.errors import FlywillError, suggest
@@ -20,7 +24,10 @@ COMMANDS = {
     "report": "compare runs and real flies on one HTML page",
     "watch": "film the fly, with its eyes' view beside it",
     "drives": "list the drives",
+    "sweep": "train, assay and compare many drives and seeds",
+    "physion": "score physics scenes, and compare the scores with people's interest",
 }
+_PURPOSE = "Train simulated flies on intrinsic drives and compare them with real flies."
 
 
 class _Parser(argparse.ArgumentParser):
@@ -30,7 +37,8 @@ class _Parser(argparse.ArgumentParser):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     try:
-        _dispatch(sys.argv[1:] if arguments is None else list(arguments))
+        words = sys.argv[1:] if arguments is None else list(arguments)
+        return _choose("flywill", _PURPOSE, COMMANDS, words)
     except FlywillError as error:
         print("flywill:", *str(error).splitlines(), file=sys.stderr)
         return 2
@@ -40,36 +48,39 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("flywill: interrupted; run the same command again to go on", file=sys.stderr)
         return 130
-    return 0
 
 
-def _dispatch(arguments: list[str]) -> None:
+def _choose(program: str, purpose: str, commands: dict[str, str], arguments: list[str]) -> int:
     name, *rest = arguments or ["--help"]
     if name in ("-h", "--help"):
-        print("usage: flywill COMMAND [options]\n")
-        print("Train simulated flies on intrinsic drives and compare them with real flies.\n")
-        print(*(f"  {command:9}{purpose}" for command, purpose in COMMANDS.items()), sep="\n")
-        print(
-            "\n`flywill COMMAND --help` lists a command's options; `--version` shows the version."
-        )
-    elif name == "--version":
+        print(f"usage: {program} COMMAND [options]\n\n{purpose}\n")
+        print(*(f"  {command:10}{summary}" for command, summary in commands.items()), sep="\n")
+        print(f"\n`{program} COMMAND --help` lists its options; `--version` shows the version.")
+        return 0
+    if name == "--version":
         print("flywill", import_module("importlib.metadata").version("flywill"))
-    elif name not in COMMANDS:
-        raise FlywillError(f"unknown command {name}: {suggest(name, COMMANDS)}")
-    else:
-        command = import_module(f"flywill.cli.{name}")
-        parser = _Parser(f"flywill {name}", description=command.__doc__, allow_abbrev=False)
-        command.configure(parser)
-        parser.add_argument("--json", action="store_true", help="Print the result as JSON.")
-        options, unknown = parser.parse_known_args(rest)
-        if unknown:
-            flag = unknown[0].partition("=")[0]
-            if not flag.startswith("-"):
-                parser.error(f"unexpected argument {flag}")
-            raise FlywillError(
-                f"unknown option {flag}: {suggest(flag, parser._option_string_actions)}"
-            )
-        values = vars(options)
-        as_json = values.pop("json")
-        result = command.run(values)
-        print(json.dumps(result, indent=2) if as_json else command.show(result))
+        return 0
+    if name not in commands:
+        raise FlywillError(f"unknown command {name}: {suggest(name, commands)}")
+    program = f"{program} {name}"
+    command = import_module(".".join([__name__, *program.split()[1:]]))
+    if hasattr(command, "COMMANDS"):
+        return _choose(program, command.__doc__ or "", command.COMMANDS, rest)
+    return _run(program, command, rest)
+
+
+def _run(program: str, command: ModuleType, arguments: list[str]) -> int:
+    parser = _Parser(program, description=command.__doc__, allow_abbrev=False)
+    command.configure(parser)
+    parser.add_argument("--json", action="store_true", help="Print the result as JSON.")
+    options, unknown = parser.parse_known_args(arguments)
+    if unknown:
+        flag = unknown[0].partition("=")[0]
+        if not flag.startswith("-"):
+            parser.error(f"unexpected argument {flag}")
+        raise FlywillError(f"unknown option {flag}: {suggest(flag, parser._option_string_actions)}")
+    values = vars(options)
+    as_json = values.pop("json")
+    result = command.run(values)
+    print(json.dumps(result, indent=2) if as_json else command.show(result))
+    return int(hasattr(command, "failed") and command.failed(result))

@@ -73,7 +73,9 @@ def test_joined_scenes_neither_meet_nor_change_the_gradient():
     model, scenes = DPINet(16), [passing_scene().scene(step) for step in (0, 1)]
     together = model(build_graph(*join(scenes)))
     apart = torch.cat([model(build_graph(scene)) for scene in scenes])
-    gradients = [torch.autograd.grad(x.square().mean(), model.parameters()) for x in (together, apart)]
+    gradients = [
+        torch.autograd.grad(x.square().mean(), model.parameters()) for x in (together, apart)
+    ]
     torch.testing.assert_close(together, apart, atol=1e-4, rtol=1e-4)
     torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-3)
 

@@ -18,7 +18,9 @@ def drifting(parts, steps):
     objects = np.repeat(np.arange(len(parts)), list(map(len, points)))
     velocities = np.broadcast_to(np.array(speeds)[objects], (steps, len(objects), 3))
     positions = np.concatenate(points) + 0.03 * np.arange(steps)[:, None, None] * velocities
-    return Motion(positions.astype("f4"), velocities.astype("f4"), objects, np.array(cloths)[objects])
+    return Motion(
+        positions.astype("f4"), velocities.astype("f4"), objects, np.array(cloths)[objects]
+    )
 
 
 def untrained_judges(width, grid, delta):

@@ -1,0 +1,92 @@
+"""What the cluster has, and what it could get."""
+
+import json
+import time
+from pathlib import Path
+from typing import Any
+
+import ray
+import yaml
+from ray._private.ray_constants import DEBUG_AUTOSCALING_STATUS
+from ray.autoscaler.v2.sdk import get_cluster_status
+from ray.autoscaler.v2.utils import is_autoscaler_v2
+from ray.experimental.internal_kv import _internal_kv_get
+from ray.util.placement_group import placement_group, remove_placement_group
+
+from flywill.cluster.session import PRIVATE_CLUSTER
+from flywill.errors import FlywillError
+from flywill.progress import say
+
+PATIENCE_S = 60
+"""For a node to join, or for the autoscaler to begin launching one."""
+_FEWEST_SPARE_CORES = 16
+
+
+def cores() -> int:
+    return int(ray.cluster_resources().get("CPU", 0))
+
+
+def can_grow() -> bool:
+    """Whether an autoscaler is at work. A fixed cluster's stand-in names node types after nodes."""
+    if is_autoscaler_v2():
+        return True
+    return any(not kind.startswith("node_") for kind in _v1_report().get("active_nodes", ()))
+
+
+def cores_to_ask_for() -> int:
+    """The autoscaler follows requests that wait, so under one we ask for twice what there is."""
+    present = cores()
+    return present + max(present, _FEWEST_SPARE_CORES) if can_grow() else max(1, present)
+
+
+def uses_gpu(device: str) -> bool:
+    """`auto` also counts the GPUs that Ray's cluster launcher would start."""
+    if device != "auto":
+        return device == "cuda"
+    launcher = Path.home() / "ray_bootstrap_config.yaml"
+    config = yaml.safe_load(launcher.read_text()) if can_grow() and launcher.exists() else {}
+    kinds = config.get("available_node_types", {}).values()
+    on_call = any(k.get("resources", {}).get("GPU") and k.get("max_workers") for k in kinds)
+    return on_call or "GPU" in ray.cluster_resources()
+
+
+def require(resource: str) -> None:
+    """Return once the cluster has a CPU or a GPU, or refuse if none is on its way."""
+    if resource in (present := ray.cluster_resources()):
+        return
+    next_step = "drop --device to use the CPU" if resource == "GPU" else "add a node with cores"
+    refusal = FlywillError(f"Ray has no {resource}, and is not getting one: {next_step}")
+    if PRIVATE_CLUSTER in present:
+        raise refusal
+    say(f"waiting for a node with a {resource}")
+    demand, hopeful_s = placement_group([{resource: 1}]), time.monotonic()
+    try:
+        while resource not in ray.cluster_resources():
+            time.sleep(0.5)
+            if _is_launching():
+                hopeful_s = time.monotonic()
+            elif time.monotonic() - hopeful_s > PATIENCE_S:
+                raise refusal
+    finally:
+        remove_placement_group(demand)
+
+
+def wait_for_one(calls: list[Any]) -> Any:
+    """The first to finish. A wait for resources is never silent."""
+    while not (ready := ray.wait(calls, timeout=PATIENCE_S, fetch_local=False)[0]):
+        if not cores():
+            say("waiting for a node with a CPU")
+    return ready[0]
+
+
+def _is_launching() -> bool:
+    if is_autoscaler_v2():
+        status = vars(get_cluster_status(ray.get_runtime_context().gcs_address))
+    else:
+        status = _v1_report()
+    return bool(status.get("pending_nodes") or status.get("pending_launches"))
+
+
+def _v1_report() -> dict[str, Any]:
+    status = json.loads(_internal_kv_get(DEBUG_AUTOSCALING_STATUS) or "{}")
+    return status.get("autoscaler_report", {})

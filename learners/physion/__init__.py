@@ -1,0 +1,1 @@
+"""Training of Physion's world models, and of RND's predictor."""

@@ -1,0 +1,81 @@
+"""One writer at a time: by the system's lock on this machine, and by a lease in an object store."""
+
+import fcntl
+import secrets
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from pyarrow.fs import FileSystem
+
+_RENEWED_EVERY_S = 3
+_LAPSES_AFTER_S = 12
+
+
+@contextmanager
+def held(path: Path, busy: Exception) -> Iterator[None]:
+    with path.open("a") as lock:
+        if not _acquire(lock.fileno(), fcntl.LOCK_EX):
+            time.sleep(0.2)  # it may have been `is_held` taking a look
+            if not _acquire(lock.fileno(), fcntl.LOCK_EX):
+                raise busy
+        yield
+
+
+def is_held(path: Path) -> bool:
+    with path.open() as lock:
+        return not _acquire(lock.fileno(), fcntl.LOCK_SH)
+
+
+@contextmanager
+def leased(files: FileSystem, path: str, busy: Exception) -> Iterator[None]:
+    """The holder keeps rewriting the file. One that stays the same was left by a dead process."""
+
+    def content() -> bytes | None:
+        with suppress(FileNotFoundError), files.open_input_file(path) as file:
+            return file.read()
+        return None
+
+    def renew() -> bytes:
+        with files.open_output_stream(path) as stream:
+            stream.write(token := secrets.token_hex().encode())
+        return token
+
+    def keep_renewing() -> None:
+        while not released.wait(_RENEWED_EVERY_S):
+            with suppress(OSError):  # the next real write will report it
+                renew()
+
+    if found := content():
+        for _ in range(_LAPSES_AFTER_S):
+            time.sleep(1)
+            if content() not in (found, None):
+                raise busy
+    mine = renew()
+    time.sleep(0.2)  # of two that start together, the later write wins
+    if content() != mine:
+        raise busy
+    released, renewer = threading.Event(), threading.Thread(target=keep_renewing, daemon=True)
+    renewer.start()
+    try:
+        yield
+    finally:
+        released.set()
+        renewer.join()
+        with suppress(OSError):
+            files.delete_file(path)
+
+
+def is_leased(files: FileSystem, path: str) -> bool:
+    changed_ns = files.get_file_info(path).mtime_ns
+    return changed_ns is not None and time.time() - changed_ns / 1e9 < _LAPSES_AFTER_S
+
+
+def _acquire(descriptor: int, mode: int) -> bool:
+    try:
+        fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
