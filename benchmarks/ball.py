@@ -11,7 +11,7 @@ from benchmarks.measure import Figure, Replay, timed_ms
 from flywill.agent.snapshot import Agent
 from flywill.drives.registry import DriveSettings
 from flywill.evaluation.assay import Assay, Plan
-from flywill.evaluation.ball_rollout import roll_out
+from flywill.evaluation.ball_rollout import BallRollout
 from flywill.evaluation.pilot import Trained
 from flywill.storage.folder import Folder
 from flywill.worlds.ball import Ball
@@ -54,8 +54,7 @@ def figures() -> Iterator[Figure]:
             tempfile.TemporaryDirectory() as folder,
             Assay(Folder(folder), plan).recorder(0) as append,
         ):
-            for stretch in roll_out(trained, ball, plan, 0):
-                append(stretch)
+            append(BallRollout(trained, ball, plan, 0).walk(decisions))
 
     record(Ball(), 2)  # load the compiled code
     ball = _ShadowedBall()

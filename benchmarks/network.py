@@ -30,7 +30,7 @@ def figures() -> Iterator[Figure]:
     snapshot_bytes = sum(array.nbytes for array in snapshot.values())
     with ray_session("local"), _second_node():
         remote = RolloutWorker.options(num_cpus=0, resources={_SECOND_NODE: 1})
-        fleet = Fleet([remote.remote(settings, None) for _ in range(_ACTORS)])
+        fleet = Fleet(lambda: remote.remote(settings, None), lambda: _ACTORS)
         fleet.play(snapshot, units, lambda _: None)  # until both actors have started
         before = _loopback_bytes()
         fleet.play(snapshot, units, lambda _: None)

@@ -20,7 +20,7 @@ def figures() -> Iterator[Figure]:
         from flywill.cluster.workers import RolloutWorker
 
         actors = [RolloutWorker.remote(settings, None) for _ in range(2)]
-        fleets = Fleet(actors[:1]), Fleet(actors)
+        fleets = Fleet(iter(actors).__next__, lambda: 1), Fleet(iter(actors).__next__, lambda: 2)
         fleets[1].play(snapshot, settings.rollout.units(0), lambda _: None)
         times_s = [
             [f.play(snapshot, settings.rollout.units(rollout), lambda _: None)[1:] for f in fleets]

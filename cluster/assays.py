@@ -1,59 +1,81 @@
-"""Run an assay's rollouts as Ray tasks. They stream to the driver, which alone writes files."""
+"""Run an assay's rollouts as chains of short Ray tasks. The driver alone writes files.
 
-from collections.abc import Iterator
+Each task hands the fly's whole state to the next, so a lost node costs one stretch.
+"""
+
 from contextlib import ExitStack
 from typing import Any
 
 import ray
 
-from flywill.cluster.failures import explain
+from flywill.cluster.capacity import cores_to_ask_for, require, wait_for_one
+from flywill.cluster.fan_out import cancel, result, submit
+from flywill.cluster.monitoring import Monitor
 from flywill.evaluation.assay import Assay, Plan, Stretch
 from flywill.progress import Progress
 from flywill.storage.run import Checkpoint
 from flywill.worlds.grooming import Grooming
 
+STRETCH_DECISIONS = 300
+"""Half a simulated minute."""
 
-@ray.remote(num_cpus=1)
-def ball_rollout(
-    policy: Checkpoint, grooming: Grooming | None, plan: Plan, index: int
-) -> Iterator[Stretch]:
+
+def record(
+    assay: Assay,
+    policy: Checkpoint,
+    grooming: Grooming | None,
+    missing: list[int],
+    total: int,
+    run_name: str,
+) -> None:
+    require("CPU")
+    plan, waiting, divergences = assay.plan, missing[::-1], 0
+    shared, monitor = (ray.put(policy.policy_alone()), grooming, plan), Monitor(run_name)
+    done = (total - len(missing)) * plan.decisions
+    with ExitStack() as stack:
+        progress = stack.enter_context(Progress("assay", total * plan.decisions, done))
+        running: dict[ray.ObjectRef, tuple[int, ExitStack, Any]] = {}
+        stack.callback(cancel, running)
+
+        def go_on(index: int, place: object) -> ray.ObjectRef:
+            arguments = *shared, index, place, STRETCH_DECISIONS
+            return submit(f"{run_name} ball rollout {index}", _walk, *arguments)
+
+        while waiting or running:
+            # No more than can run at once: an interrupted assay keeps only its whole rollouts.
+            while waiting and len(running) < cores_to_ask_for():
+                index, files = waiting.pop(), stack.enter_context(ExitStack())
+                running[go_on(index, None)] = (
+                    index,
+                    files,
+                    files.enter_context(assay.recorder(index)),
+                )
+            index, files, append = running.pop(task := wait_for_one(list(running), "the assay"))
+            stretch, place = result(task, "a ball rollout")
+            if place is not None:
+                running[go_on(index, place)] = index, files, append
+            append(stretch)
+            if place is None:
+                files.close()
+            divergences += stretch.activity["diverged"].to_numpy().sum()
+            monitor.set("physics_failures", divergences, stage="assay")
+            progress.advance(len(stretch.activity))
+
+
+def _walk(
+    policy: Checkpoint,
+    grooming: Grooming | None,
+    plan: Plan,
+    index: int,
+    place: Any,
+    decisions: int,
+) -> tuple[Stretch, object]:
     import torch
 
-    from flywill.evaluation.ball_rollout import roll_out
+    from flywill.evaluation.ball_rollout import BallRollout
     from flywill.evaluation.pilot import load_trained
     from flywill.worlds.ball import Ball
 
     torch.set_num_threads(1)
-    yield from roll_out(load_trained(policy), Ball(grooming), plan, index)
-
-
-def record(
-    assay: Assay, policy: Checkpoint, grooming: Grooming | None, missing: list[int], total: int
-) -> None:
-    plan, shared = assay.plan, ray.put(policy.as_milestone())
-    done = (total - len(missing)) * plan.decisions
-    with ExitStack() as stack:
-        progress = stack.enter_context(Progress("assay", total * plan.decisions, done))
-        running: dict[Any, Any] = {}
-        # Not the finished ones: cancelling a task just as it ends can abort Ray's driver.
-        stack.callback(lambda: list(map(ray.cancel, running)))
-        for index in missing:
-            task = ball_rollout.options(name=f"ball rollout {index}").remote(
-                shared, grooming, plan, index
-            )
-            files = stack.enter_context(ExitStack())
-            running[task] = files, files.enter_context(assay.recorder(index))
-
-        while running:
-            (task,), _ = ray.wait(list(running))
-            files, append = running[task]
-            try:
-                stretch = ray.get(next(task))
-            except StopIteration:
-                files.close()
-                del running[task]
-            except ray.exceptions.RayError as error:
-                raise explain(error, "a ball rollout") from None
-            else:
-                append(stretch)
-                progress.advance(len(stretch.activity))
+    rollout = BallRollout(load_trained(policy), Ball(grooming), plan, index, place)
+    return rollout.walk(decisions), rollout.place()

@@ -71,12 +71,19 @@ def require(resource: str) -> None:
         remove_placement_group(demand)
 
 
-def wait_for_one(calls: list[Any]) -> Any:
+def wait_for_one(calls: list[Any], what: str) -> Any:
     """The first to finish. A wait for resources is never silent."""
-    while not (ready := ray.wait(calls, timeout=PATIENCE_S, fetch_local=False)[0]):
-        if not cores():
-            say("waiting for a node with a CPU")
+    waited_s = 0
+    while not (ready := ray.wait(calls, timeout=waited_s or PATIENCE_S, fetch_local=False)[0]):
+        waited_s += waited_s or PATIENCE_S
+        say(f"no answer from {what} for {waited_s / 60:.0f} min: {shortage()}")
     return ready[0]
+
+
+def shortage() -> str:
+    present, free = ray.cluster_resources(), ray.available_resources()
+    kinds = "CPU", *({"GPU"} & present.keys())
+    return " and ".join(f"{free.get(k, 0):g} of {present.get(k, 0):g} {k}s are free" for k in kinds)
 
 
 def _is_launching() -> bool:

@@ -39,7 +39,7 @@ def task_resources(device: str, sharing: int) -> tuple[str, dict[str, float]]:
 
 
 def result(task: ray.ObjectRef, what: str) -> Any:
-    wait_for_one([task])
+    wait_for_one([task], what)
     try:
         return ray.get(task)
     except ray.exceptions.RayError as error:
@@ -78,7 +78,7 @@ def outcomes[Key](
                 running[submit(label, function, *arguments, **options)] = key
             if not running:
                 return
-            key = running.pop(task := wait_for_one(list(running)))
+            key = running.pop(task := wait_for_one(list(running), label))
             try:
                 outcome = result(task, f"a task of {label}")
             except FlywillError as error:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, PositiveFloat
 
 from flywill.cluster.cores import usable_cores
 from flywill.errors import FlywillError
@@ -47,6 +47,10 @@ class Placement(DeviceChoice):
 
     actors: Annotated[int, Field(ge=1, le=10_000)] | None = None
     """Rollout actors (default: one per core). Their number never changes the result."""
+    unit_timeout_s: PositiveFloat | None = None
+    """A unit has hung after this long (default: ten times the slowest so far, and 2 minutes)."""
+    gpu_share: Annotated[float, Field(ge=0.01, le=1)] = 1
+    """The part of a GPU that the learner claims."""
 
 
 @contextmanager

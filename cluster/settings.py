@@ -78,20 +78,16 @@ def merge(base: Values, changes: Values) -> dict[str, Any]:
 
 
 def given_values(config: Location | None, flags: Values) -> dict[str, Any]:
-    """What the user asked for: flags over the file, with a recording's path made absolute."""
+    """What the user asked for: flags over the file."""
+    return merge({} if config is None else located(read_toml(config), config), located(flags))
 
-    def located(values: Values, folder: Path) -> Values:
-        if not isinstance(values.get("grooming"), str | Path):
-            return values
-        return {
-            **values,
-            "grooming": str(folder.absolute() / expanduser(values["grooming"])),
-        }
 
-    from_file = (
-        {} if config is None else located(read_toml(config), Path(expanduser(config)).parent)
-    )
-    return merge(from_file, located(flags, Path()))
+def located(values: Values, config: Location | None = None) -> dict[str, Any]:
+    """With a recording's path made absolute. In a file, it starts from that file's folder."""
+    if not isinstance(recording := values.get("grooming"), str | Path):
+        return dict(values)
+    folder = Path() if config is None else Path(expanduser(config)).parent
+    return {**values, "grooming": str(folder.absolute() / expanduser(recording))}
 
 
 def named_drive_file(flags: Values) -> DriveFile | None:

@@ -1,22 +1,27 @@
 """The training loop: collect a rollout, learn from it, save, and repeat."""
 
+import itertools
+import math
+import secrets
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 import ray
 
 from flywill.agent.snapshot import Snapshot
-from flywill.cluster.failures import explain
+from flywill.cluster.capacity import can_grow, cores, cores_to_ask_for, require, uses_gpu
 from flywill.cluster.fleet import Fleet, Rollout
 from flywill.cluster.metrics import episode_metrics, summary
+from flywill.cluster.monitoring import Monitor
+from flywill.cluster.remote_learner import RemoteLearner
 from flywill.cluster.runs import OpenRun
-from flywill.cluster.session import PRIVATE_CLUSTER, Placement
+from flywill.cluster.session import Placement
 from flywill.cluster.settings import RunSettings
 from flywill.cluster.workers import LearnerWorker, RolloutWorker
-from flywill.errors import FlywillError
 from flywill.progress import Progress, say
 from flywill.storage.run import Checkpoint, Metrics
 from flywill.storage.tensorboard import tensorboard_log
@@ -24,27 +29,36 @@ from flywill.storage.tensorboard import tensorboard_log
 
 def train(opened: OpenRun, placement: Placement) -> None:
     run, settings, grooming, own_skills, checkpoint, metrics = opened
-    resources, device = ray.cluster_resources(), placement.device
-    if device == "cuda" and not resources.get("GPU"):
-        raise FlywillError("Ray found no GPU: drop --device to learn on the CPU")
-    cores = max(1, int(resources.get("CPU", 0)))
-    gpus = int(device != "cpu" and resources.get("GPU", 0) >= 1)
-    learner_cores = _cores_for_learner(settings, gpus, cores)
-    cores -= learner_cores
-    actors = min(placement.actors or cores, len(settings.rollout.units(1)))
-    if resources.get(PRIVATE_CLUSTER):
-        actors = min(actors, cores)  # it will not grow
+    on_gpu, name = uses_gpu(placement.device), run.folder.path.name
+    require("GPU" if on_gpu else "CPU")
+    learner_cores, monitor = _cores_for_learner(settings, on_gpu), Monitor(name)
+    most_actors = min(placement.actors or math.inf, len(settings.rollout.units(1)))
+    # An actor's name must be new, even after another command in this session.
+    numbers, command = itertools.count(), secrets.token_hex(2)
+
+    def start(worker: Any, role: str, *arguments: Any, **resources: float) -> Any:
+        label = f"{name} {role} {command}-{next(numbers)}"
+        return worker.options(name=label, **resources).remote(*arguments)
+
+    def wanted_actors() -> int:
+        if placement.actors and can_grow():
+            return int(most_actors)
+        return int(min(most_actors, max(1, cores_to_ask_for() - learner_cores)))
 
     with ExitStack() as stack:
-        learner = LearnerWorker.options(num_cpus=learner_cores, num_gpus=gpus).remote()  # type: ignore[attr-defined]
-        stack.callback(ray.kill, learner)
+        resources = {"num_cpus": learner_cores, "num_gpus": on_gpu * placement.gpu_share}
         state = checkpoint and (checkpoint.snapshot, checkpoint.optimizer)
-        started = learner.start.remote(settings, device, state)
-        if learner_cores:
-            _from_learner(started)  # or the actors might leave no node with room for it
-        fleet = Fleet([RolloutWorker.remote(settings, grooming) for _ in range(actors)])  # type: ignore[attr-defined]
+        start_learner = partial(start, LearnerWorker, "learner", **resources)
+        learner = RemoteLearner(start_learner, settings, placement.device, state)
+        stack.callback(learner.close)
+        # Or the actors might leave no room for it, or idle on paid nodes until a GPU is free.
+        started = learner.started() if learner_cores or on_gpu else None
+        require("CPU")
+        start_actor = partial(start, RolloutWorker, "actor", settings, grooming)
+        fleet = Fleet(start_actor, wanted_actors, placement.unit_timeout_s, monitor.note_fleet)
         stack.callback(fleet.close)
-        device, snapshot = _from_learner(started)
+        device, snapshot = started or learner.started()
+        actors = f"up to {most_actors}" if can_grow() else wanted_actors()
         say(f"training {settings.drive} in {run.folder}: {actors} actors, learner on {device}")
         run.save_settings(settings.to_values())  # a larger budget counts only from here
 
@@ -57,9 +71,11 @@ def train(opened: OpenRun, placement: Placement) -> None:
         progress = stack.enter_context(Progress("train", settings.decisions, checkpoint.decisions))
 
         def record(checkpoint: Checkpoint, row: Metrics) -> None:
+            began_s = time.monotonic()
             metrics.append(row)
             run.save(checkpoint, metrics)
             log(row)
+            monitor.note_rollout(metrics, time.monotonic() - began_s)
             say(summary(row))
 
         # The actors play on while a checkpoint is written.
@@ -72,26 +88,33 @@ def train(opened: OpenRun, placement: Placement) -> None:
             written.result()
 
 
-def _cores_for_learner(settings: RunSettings, gpus: int, cores: int) -> int:
+def _cores_for_learner(settings: RunSettings, on_gpu: bool) -> int:
     """None if it works while the actors wait, or if a small cluster is better off sharing."""
     largest_node = max(
         int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]
     )
-    wanted = min(1 if gpus else settings.learner.threads, largest_node)
-    return wanted if settings.rollout.overlap and cores >= 4 * wanted else 0
+    wanted = min(1 if on_gpu else settings.learner.threads, largest_node)
+    return wanted if settings.rollout.overlap and cores() >= 4 * wanted else 0
 
 
-def _warm_up(settings: RunSettings, snapshot: Snapshot, fleet: Fleet, learner: Any) -> Checkpoint:
+def _warm_up(
+    settings: RunSettings, snapshot: Snapshot, fleet: Fleet, learner: RemoteLearner
+) -> Checkpoint:
     with Progress("warm-up", settings.rollout.warmup_episodes, unit="episodes") as progress:
         played = fleet.play(
             snapshot, settings.rollout.units(0), lambda unit: progress.advance(len(unit.lengths))
         )
-    snapshot, optimizer, _ = _from_learner(learner.learn.remote(played.episodes, 0))
+    learner.begin_update(played.episodes, 0)
+    snapshot, optimizer, _ = learner.finish_update()
     return Checkpoint(0, 0, settings.to_values(), snapshot, optimizer, lagged={})
 
 
 def _updates(
-    settings: RunSettings, checkpoint: Checkpoint, fleet: Fleet, learner: Any, progress: Progress
+    settings: RunSettings,
+    checkpoint: Checkpoint,
+    fleet: Fleet,
+    learner: RemoteLearner,
+    progress: Progress,
 ) -> Iterator[tuple[Checkpoint, Metrics]]:
     """The state and the metrics after each rollout, until the budget is met."""
 
@@ -105,10 +128,10 @@ def _updates(
         played = ahead or play(checkpoint.lagged or checkpoint.snapshot, rollout)
         decisions = checkpoint.decisions + played.episodes.decisions
         learning_from_s = time.monotonic()
-        learning = learner.learn.remote(played.episodes, rollout)
+        learner.begin_update(played.episodes, rollout)
         if overlap and decisions < settings.decisions:
             ahead = play(checkpoint.snapshot, rollout + 1)
-        snapshot, optimizer, learnt = _from_learner(learning)
+        snapshot, optimizer, learnt = learner.finish_update()
 
         lagged = checkpoint.snapshot if overlap else {}
         checkpoint = Checkpoint(
@@ -134,10 +157,3 @@ def _updates(
         }
         began_s = ended_s
         yield checkpoint, row
-
-
-def _from_learner(call: ray.ObjectRef) -> Any:
-    try:
-        return ray.get(call)
-    except ray.exceptions.RayError as error:
-        raise explain(error, "the learner") from None

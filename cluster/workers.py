@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from flywill.agent.episodes import Episodes
 
 
-@ray.remote(num_cpus=1, max_restarts=-1)
+@ray.remote(num_cpus=1)
 class RolloutWorker:
     def __init__(self, settings: RunSettings, grooming: Grooming | None) -> None:
         import torch

@@ -1,27 +1,49 @@
 """One rollout on the ball, recorded a short stretch at a time so that memory stays bounded."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from flywill.agent.seeds import Stream, generator
 from flywill.evaluation.assay import Plan, Stretch
-from flywill.evaluation.pilot import Pilot, Trained
+from flywill.evaluation.pilot import Pilot, PilotState, Trained
 from flywill.evaluation.recording import VELOCITIES
-from flywill.worlds.ball import Ball
+from flywill.worlds.ball import Ball, BallState
 from flywill.worlds.interface import DECISION_S, SAMPLE_RATE_HZ, SAMPLES_PER_DECISION
 
-_STRETCH_DECISIONS = 100
+
+class Place(NamedTuple):
+    """Where a rollout has come to. It passes between processes, and is never stored."""
+
+    decisions: int
+    rng_state: dict[str, Any]
+    ball: BallState
+    pilot: PilotState
 
 
-def roll_out(trained: Trained, ball: Ball, plan: Plan, index: int) -> Iterator[Stretch]:
-    rng = generator(plan.seed, Stream.BALL, index)
-    observation = ball.reset(rng)
-    pilot = Pilot(trained, plan.skill_of(index), rng)
-    for start in range(0, plan.decisions, _STRETCH_DECISIONS):
-        decisions = np.arange(start, min(start + _STRETCH_DECISIONS, plan.decisions))
+class BallRollout:
+    def __init__(
+        self, trained: Trained, ball: Ball, plan: Plan, index: int, place: Place | None = None
+    ) -> None:
+        self._ball, self._end, self._done = ball, plan.decisions, 0
+        self._rng = generator(plan.seed, Stream.BALL, index)
+        self._observation = ball.reset(self._rng)
+        self._pilot = Pilot(trained, plan.skill_of(index), self._rng)
+        if place:
+            self._done, self._rng.bit_generator.state = place.decisions, place.rng_state
+            self._observation = ball.restore(place.ball)
+            self._pilot.restore(place.pilot)
+
+    def place(self) -> Place | None:
+        """None at the end."""
+        state = dict(self._rng.bit_generator.state), self._ball.save(), self._pilot.save()
+        return Place(self._done, *state) if self._done < self._end else None
+
+    def walk(self, most_decisions: int) -> Stretch:
+        ball, pilot, observation, start = self._ball, self._pilot, self._observation, self._done
+        decisions = np.arange(start, min(start + most_decisions, self._end))
         rows, velocities, skills = defaultdict(list), [], []
         for _ in decisions:
             action, activity = pilot.decide(observation)
@@ -34,12 +56,13 @@ def roll_out(trained: Trained, ball: Ball, plan: Plan, index: int) -> Iterator[S
             velocities.append(ball.velocities)
             rows["diverged"].append(ending is not None)
             if ending is not None:
-                observation = ball.reset(rng)  # remount the body; the policy's memory goes on
+                observation = ball.reset(self._rng)  # remount the body; the policy's memory goes on
+        self._observation, self._done = observation, start + len(decisions)
 
         samples = (
             SAMPLES_PER_DECISION * start + 1 + np.arange(SAMPLES_PER_DECISION * len(decisions))
         )
-        yield Stretch(
+        return Stretch(
             ball=pa.table(
                 [samples / SAMPLE_RATE_HZ, *np.concatenate(velocities).T], ["time_s", *VELOCITIES]
             ),

@@ -19,6 +19,12 @@ class Trained(NamedTuple):
     skills: Skills
 
 
+class PilotState(NamedTuple):
+    skill: np.ndarray
+    decisions: int
+    memory: np.ndarray
+
+
 def load_trained(checkpoint: Checkpoint) -> Trained:
     if checkpoint.own_skills is None:
         settings = {name: checkpoint.settings[name] for name in DriveSettings.model_fields}
@@ -26,9 +32,7 @@ def load_trained(checkpoint: Checkpoint) -> Trained:
     else:
         skills = Skills.parse(checkpoint.own_skills)
     weights = {
-        name.removeprefix("policy."): array
-        for name, array in checkpoint.snapshot.items()
-        if name.startswith("policy.")
+        name.removeprefix("policy."): x for name, x in checkpoint.policy_alone().snapshot.items()
     }
     return Trained(load(Policy(skills.dim), weights), skills)
 
@@ -59,6 +63,12 @@ class Pilot:
     def skill_number(self) -> int | None:
         """That of the latest decision."""
         return int(self.skill.argmax()) if self._skills.count else None
+
+    def save(self) -> PilotState:
+        return PilotState(self.skill, self._decisions, self._memory.numpy())
+
+    def restore(self, state: PilotState) -> None:
+        self.skill, self._decisions, self._memory = *state[:2], torch.tensor(state.memory)
 
     @torch.inference_mode()
     def decide(self, observation: Observation) -> tuple[int, Activity]:

@@ -50,6 +50,13 @@ class Checkpoint(NamedTuple):
         """Without the parts that only training needs."""
         return self._replace(optimizer={}, lagged={})
 
+    def policy_alone(self) -> "Checkpoint":
+        """Without the drive either, which may be a hundred times larger."""
+        policy = {
+            name: array for name, array in self.snapshot.items() if name.startswith("policy.")
+        }
+        return self.as_milestone()._replace(snapshot=policy)
+
 
 class Run:
     def __init__(self, location: Location) -> None:

@@ -1,6 +1,7 @@
 import json
 import re
 import shutil
+import pickle
 import signal
 import sys
 from html.parser import HTMLParser
@@ -13,13 +14,14 @@ import torch
 from support.commands import background, run_flywill, wait_until
 
 import flywill
-from flywill.evaluation import ball_rollout
+from flywill.evaluation.ball_rollout import BallRollout
 from flywill.evaluation.assay import Assay
 from flywill.evaluation.pilot import load_trained
 from flywill.evaluation.planning import plan_assay
 from flywill.evaluation.settings import AssaySettings
 from flywill.storage.run import Run
 from flywill.worlds.ball import Ball
+from flywill.worlds.interface import Primitive
 
 WIDTHS = {
     "input_embedding": 360,
@@ -43,8 +45,9 @@ def record_here(run, **settings):
     assay.save_plan()
     for index in range(count):
         with assay.recorder(index) as append:
-            for stretch in ball_rollout.roll_out(agent, Ball(), plan, index):
-                append(stretch)
+            rollout = BallRollout(agent, Ball(), plan, index)
+            while rollout.place():
+                append(rollout.walk(5))
     return assay
 
 
@@ -83,8 +86,7 @@ def test_an_impossible_assay_is_refused_before_it_starts(settings, cause, run):
 
 
 @torch.no_grad()
-def test_recorded_layers_are_those_of_one_unbroken_pass_of_the_network(run, monkeypatch):
-    monkeypatch.setattr(ball_rollout, "_STRETCH_DECISIONS", 5)
+def test_recorded_layers_are_those_of_one_unbroken_pass_of_the_network(run):
     recording = record_here(run, minutes=0.02, skills=[7]).recording(0)
     assert {name: recording.activity(name).shape for name in WIDTHS} == {
         name: (12, width) for name, width in WIDTHS.items()
@@ -114,11 +116,25 @@ def test_a_divergence_on_the_ball_is_flagged_and_the_rollout_goes_on(reference_r
     agent, plan, _ = planned(reference_run, minutes=0.01)
     ball, samples = Ball(), iter(range(1000))
     ball.on_sample = lambda: next(samples) == 11 and ball.data.qvel.fill(np.nan)
-    (stretch,) = ball_rollout.roll_out(agent, ball, plan, 0)
+    stretch = BallRollout(agent, ball, plan, 0).walk(100)
     assert stretch.activity["diverged"].to_pylist() == [False, False, True, False, False, False]
     yaw = stretch.ball["yaw_deg_s"].to_numpy()
     assert np.isfinite(yaw).all()
     assert yaw.reshape(6, 5).any(axis=1).tolist() == [True, True, False, True, True, True]
+
+
+@pytest.mark.parametrize("horizon", [0, 4])
+def test_a_rollout_handed_on_after_every_decision_is_the_unbroken_one(reference_run, horizon):
+    agent, plan, _ = planned(reference_run, minutes=0.05)
+    agent = agent._replace(skills=agent.skills.model_copy(update={"horizon": horizon}))
+    whole, parts, place = BallRollout(agent, Ball(), plan, 0).walk(100), [], None
+    for _ in range(plan.decisions):
+        rollout = BallRollout(agent, Ball(), plan, 0, place)
+        parts.append(rollout.walk(1))
+        place = pickle.loads(pickle.dumps(rollout.place()))
+    assert place is None
+    assert set(whole.activity["action"].to_pylist()) > {Primitive.GROOM}
+    assert list(map(pa.concat_tables, zip(*parts, strict=True))) == list(whole)
 
 
 def test_an_interrupted_assay_keeps_its_finished_rollouts(run, tmp_path):
@@ -138,7 +154,7 @@ def test_an_interrupted_assay_keeps_its_finished_rollouts(run, tmp_path):
 
     assay = flywill.load_assay(result["assay"])
     agent, plan, _ = planned(run, minutes=0.05, at=0)
-    again = pa.concat_tables(part.ball for part in ball_rollout.roll_out(agent, Ball(), plan, 4))
+    again = BallRollout(agent, Ball(), plan, 4).walk(100).ball
     assert (assay.plan, plan.trained_decisions) == (plan, 0)
     np.testing.assert_array_equal(assay.recording(4).yaw_deg_s, again["yaw_deg_s"])
 

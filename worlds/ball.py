@@ -1,12 +1,15 @@
 """A tethered fly on a free ball, in the dark and without odour."""
 
+import copy
 from functools import cache
+from typing import NamedTuple
 
 import mujoco
 import numpy as np
 from flygym.compose import ContactParams, TetheredWorld
 
 from flywill.worlds import body
+from flywill.worlds.controller import Controller
 from flywill.worlds.fly import Fly
 from flywill.worlds.grooming import Grooming
 from flywill.worlds.interface import (
@@ -26,6 +29,12 @@ _BALL_DENSITY_G_MM3 = 240.277e-6
 _TETHER_HEIGHT_MM = 0.9
 _WARM_UP_S = 0.05
 _ROOT_TERMS = np.array([_TETHER_HEIGHT_MM, 0, 0, -1, 0, 0, 0, 0, 0, 0])
+_ALL_THAT_A_STEP_READS = mujoco.mjtState.mjSTATE_INTEGRATION
+
+
+class BallState(NamedTuple):
+    physics: np.ndarray
+    controller: Controller
 
 
 @cache
@@ -69,6 +78,17 @@ class Ball(Fly):
         self._restart(rng)
         mujoco.mj_step(self.model, self.data, round(_WARM_UP_S / self.model.opt.timestep))
         self._spins: list[np.ndarray] = []
+        return self._observe()
+
+    def save(self) -> BallState:
+        physics = np.empty(mujoco.mj_stateSize(self.model, _ALL_THAT_A_STEP_READS))
+        mujoco.mj_getState(self.model, self.data, physics, _ALL_THAT_A_STEP_READS)
+        return BallState(physics, copy.deepcopy(self.controller))
+
+    def restore(self, state: BallState) -> Observation:
+        """Go on, bit for bit, from where this fly or another like it was saved."""
+        mujoco.mj_setState(self.model, self.data, state.physics, _ALL_THAT_A_STEP_READS)
+        self.controller = copy.deepcopy(state.controller)
         return self._observe()
 
     def step(self, primitive: int) -> Outcome:

@@ -30,7 +30,7 @@ def scene_features(
     intervals = np.array_split(per_frame, max(1, round(frames / INTERVAL_FRAMES)))
     features |= _summaries("collisions", np.array([interval.sum() for interval in intervals]))
     features |= {
-        "collisions_total": per_frame.sum(),
+        "collisions_total": int(per_frame.sum()),
         "collisions_initial": _pairs_that_part(collisions),
         "num_objects": len(models),
         "num_categories": len(set(models)),

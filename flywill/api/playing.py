@@ -45,7 +45,7 @@ def assay(
             with ray_session(address):
                 from flywill.cluster.assays import record
 
-                record(stored, policy, grooming, missing, count)
+                record(stored, policy, grooming, missing, count, opened.folder.path.name)
     return {
         "assay": str(stored.folder),
         "trained_decisions": plan.trained_decisions,

@@ -19,6 +19,8 @@ def train(
     actors: int | None = None,
     device: str = "auto",
     address: str | None = None,
+    unit_timeout_s: float | None = None,
+    gpu_share: float = 1,
     **settings: Any,
 ) -> dict[str, Any]:
     """Train, resume or extend the run in `out`, and return its `status`.
@@ -27,7 +29,10 @@ def train(
     over it: `train("runs/rnd", drive="rnd", ppo={"epochs": 2})`. A drive's file runs only
     if the argument `drive` names it.
     """
-    placement = Placement.parse({"actors": actors, "device": device, "address": address})
+    placement = Placement.parse(
+        {"actors": actors, "device": device, "address": address}
+        | {"unit_timeout_s": unit_timeout_s, "gpu_share": gpu_share}
+    )
     given, drive_file = given_values(config, settings), named_drive_file(settings)
     if out is None:
         named = RunSettings.parse(given)

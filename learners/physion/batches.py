@@ -50,4 +50,14 @@ def _draw(
     positions_m, velocities_m_s, *labels = trial.particles(frames, settings.training_particles, rng)
     noise_m_s = rng.normal(0, _NOISE_M_S, 3).astype(np.float32)
     scene = Scene(positions_m[0] + STEP_S * noise_m_s, velocities_m_s[0] + noise_m_s, *labels)
-    return scene, velocities_m_s[1]
+    kept = _within_patch(scene, settings.cloth_patch, rng)
+    return Scene(*(part[kept] for part in scene)), velocities_m_s[1, kept]
+
+
+def _within_patch(scene: Scene, size: int | None, rng: np.random.Generator) -> np.ndarray:
+    """All rigid particles, and those of the cloth that are nearest to a random one."""
+    kept, cloth = np.ones_like(scene.is_cloth), np.flatnonzero(scene.is_cloth)
+    if size and len(cloth) > size:
+        offsets_m = scene.positions_m[cloth] - scene.positions_m[rng.choice(cloth)]
+        kept[cloth[np.linalg.norm(offsets_m, axis=1).argsort()[size:]]] = False
+    return kept

@@ -1,0 +1,140 @@
+"""From what a user asks of a sweep to its members, and the work that they have left."""
+
+import re
+from collections import Counter
+from functools import reduce
+from typing import Annotated, Any, Literal, NamedTuple
+
+from pydantic import Field
+
+from flywill.cluster.settings import (
+    RunSettings,
+    Values,
+    located,
+    merge,
+    named_drive_file,
+    new_settings,
+    resumed_settings,
+)
+from flywill.drives.registry import PAPERS_DRIVES
+from flywill.errors import FlywillError
+from flywill.evaluation.settings import PUBLISHED_ROLLOUTS, AssaySettings
+from flywill.schema import Seed, Settings
+from flywill.storage.folder import Folder, Location
+from flywill.storage.run import Run
+from flywill.storage.toml import read_toml
+
+MAX_MEMBERS = 2000
+# Measured core time of a decision; see docs/performance.md.
+_PLAYING_MS, _EPOCH_MS, _BALL_MS = {"exact": 48.5, "fast": 6.0}, 0.335, 36
+_CONTROLS: dict[str, Values] = {
+    "untrained": {"drive": "none", "decisions": 0},
+    "untrained-skill": {"drive": "diayn", "decisions": 0},
+    "odor": {"drive": "none", "task": "odor"},
+}
+_PUBLISHED_ODOR_DECISIONS = 10_000_000
+
+Seeds = Annotated[tuple[Seed, ...], Field(min_length=1)]
+Assays = dict[str, Any] | tuple[dict[str, Any], ...]
+
+
+class SweepSettings(Settings):
+    drives: tuple[str, ...] = ()
+    """With no drives, controls or members: the paper's twenty, and its three controls."""
+    controls: tuple[Literal["untrained", "untrained-skill", "odor"], ...] = ()
+    """Any of untrained, untrained-skill and odor."""
+    seeds: Seeds = (0,)
+    """Each member is trained with each."""
+
+
+class _Entry(Settings):
+    name: Annotated[str, Field(pattern=r"^\w[\w.-]{0,99}$")]
+    seeds: Seeds | None = None
+    train: dict[str, Any] = Field({})
+    assay: Assays = Field({})
+
+
+class _Sweep(SweepSettings):
+    train: dict[str, Any] = Field({})
+    assay: dict[str, Any] = Field({})
+    member: tuple[_Entry, ...] = ()
+
+
+class Member(NamedTuple):
+    name: str
+    run: str
+    train: dict[str, Any]
+    assays: list[dict[str, Any]]
+    settings: RunSettings
+    core_hours: float
+    """A projection of the work that is left."""
+    finished: bool
+
+
+def plan_sweep(out: Folder, config: Location | None, flags: Values) -> list[Member]:
+    """Every member's settings are checked here, before any of them starts."""
+    flags = {**flags, "train": located(flags.get("train", {}))}
+    sweep = _Sweep.parse(merge({} if config is None else read_toml(config), flags))
+    drives, controls = sweep.drives, sweep.controls
+    if not (drives or controls or sweep.member):
+        drives, controls = PAPERS_DRIVES, tuple(_CONTROLS)  # type: ignore[assignment]
+    if fixed := {"drive", "seed"} & sweep.train.keys():
+        raise FlywillError(f"a sweep's train table cannot set {min(fixed)}: list {min(fixed)}s")
+    entries = [_Entry(name=_folder_name(drive), train={"drive": drive}) for drive in drives]
+    for control in controls:
+        own = dict(_CONTROLS[control])
+        if control == "odor" and sweep.train.get("preset") == "paper":
+            own["decisions"] = sweep.train.get("decisions", _PUBLISHED_ODOR_DECISIONS)
+        entries.append(_Entry(name=control, train=own))
+    pairs = [(e, seed) for e in (*entries, *sweep.member) for seed in e.seeds or sweep.seeds]
+    if len(pairs) > MAX_MEMBERS:
+        raise FlywillError(f"{len(pairs):,} members are too many: keep a sweep to {MAX_MEMBERS:,}")
+    names = [f"{entry.name}-seed{seed}" for entry, seed in pairs]
+    name, count = Counter(map(str.lower, names)).most_common(1)[0]
+    if count > 1:
+        raise FlywillError(f"{count} members would be named {name}: list each only once")
+
+    members = []
+    for name, (entry, seed) in zip(names, pairs, strict=True):
+        train = reduce(merge, [sweep.train, entry.train, {"seed": seed}])
+        assays = [entry.assay] if isinstance(entry.assay, dict) else entry.assay
+        # As in training, flags alone can name code to run.
+        named = train if train.get("drive") in flags.get("drives", ()) else {}
+        try:
+            run = Run(out.locate(name))
+            members.append(_member(run, located(train, config), [sweep.assay | a for a in assays], named))
+        except FlywillError as error:
+            raise FlywillError(f"{name}: {error}") from None
+    return members
+
+
+def _folder_name(drive: str) -> str:
+    return re.sub(r"\W", "_", drive.rpartition(":")[2].lower())[:100] or "_"
+
+
+def _member(run: Run, train: dict[str, Any], assays: list[dict[str, Any]], named: Values) -> Member:
+    from flywill.evaluation.assay import Assay
+    from flywill.evaluation.planning import plan_assay
+
+    drive_file, checkpoint = named_drive_file(named), None
+    if run.exists():
+        saved, checkpoint = RunSettings.parse(run.settings()).to_values(), run.latest()
+        given = {name: value for name, value in train.items() if name != "grooming"}
+        settings = resumed_settings(saved, given, drive_file, run.folder)
+    else:
+        run.check_vacant()
+        settings = new_settings(train, drive_file)
+    decisions = max(0, settings.decisions - (checkpoint.decisions if checkpoint else 0))
+    trained = checkpoint is not None and not decisions
+    left_ms = decisions * (_PLAYING_MS[settings.physics] + settings.ppo.epochs * _EPOCH_MS)
+    for assay in map(AssaySettings.parse, assays):
+        if (assay.at or 0) > settings.decisions:
+            raise FlywillError(f"there will be no policy at {assay.at} decisions: train for longer")
+        listed = assay.skills if isinstance(assay.skills, tuple) else ()
+        missing = assay.rollouts or len(listed) or PUBLISHED_ROLLOUTS
+        if trained:
+            plan, count = plan_assay(run.policy_at(assay.at), assay)
+            missing = len(set(range(count)) - set(Assay.planned(run, plan).finished()))
+        left_ms += missing * assay.decisions * _BALL_MS
+    name, finished = run.folder.path.name, trained and not left_ms
+    return Member(name, str(run.folder), train, assays, settings, left_ms / 3.6e6, finished)

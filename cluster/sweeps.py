@@ -1,0 +1,86 @@
+"""Share a cluster between a sweep's members. Each is a driver in a process of its own."""
+
+import json
+import queue
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+
+import ray
+
+from flywill.cluster.capacity import can_grow, cores, require, uses_gpu
+from flywill.cluster.session import Placement
+from flywill.cluster.sweep_plan import Member
+from flywill.progress import say
+
+_MEMBER_PROGRAM = "flywill.api.sweep_member"
+_LEARNERS_ON_A_GPU = 4
+_EPISODES_PER_ACTOR, _MOST_ACTORS = 4, 64
+"""With more actors than this, a member mostly waits for its learner."""
+
+
+def run_members(members: list[Member], placement: Placement) -> dict[str, str]:
+    """The last words of each member that failed."""
+    on_gpu = uses_gpu(placement.device)
+    require("GPU" if on_gpu else "CPU")
+    episodes = max(member.settings.rollout.episodes for member in members)
+    actors = placement.actors or min(_MOST_ACTORS, max(1, episodes // _EPISODES_PER_ACTOR))
+    waiting, failures = members[::-1], {}
+    running: dict[str, subprocess.Popen] = {}
+    ended: queue.SimpleQueue[tuple[str, int, str]] = queue.SimpleQueue()
+    try:
+        while waiting or running:
+            at_once, share = _division(actors, on_gpu, len(waiting) + len(running))
+            while waiting and len(running) < at_once:
+                member = waiting.pop()
+                own = {"actors": placement.actors or share, "gpu_share": 1 / _LEARNERS_ON_A_GPU}
+                running[member.name] = process = _start(member, placement.model_copy(update=own))
+                threading.Thread(target=_relay, args=(member.name, process, ended)).start()
+            with suppress(queue.Empty):
+                name, status, last_line = ended.get(timeout=5)
+                running.pop(name).communicate()
+                if status:
+                    failures[name] = last_line if status > 0 else f"ended by signal {-status}"
+                left = len(waiting) + len(running)
+                say(f"sweep: {name} {'failed' if status else 'is done'}; {left} to go")
+    finally:
+        for process in running.values():
+            process.terminate()
+        for process in running.values():
+            process.wait()
+    return failures
+
+
+def _division(actors: int, on_gpu: bool, unfinished: int) -> tuple[int, int]:
+    """How many members run at once, and the actors of each."""
+    present = cores()
+    if can_grow():  # one more than fits, whose requests make the cluster grow
+        return present // actors + 1, actors
+    at_once = min(unfinished, round(present / actors))
+    if on_gpu:
+        at_once = min(at_once, _LEARNERS_ON_A_GPU * int(ray.cluster_resources().get("GPU", 0)))
+    return max(1, at_once), max(1, present // max(1, at_once))
+
+
+def _start(member: Member, placement: Placement) -> subprocess.Popen:
+    place = placement.model_dump() | {"address": ray.get_runtime_context().gcs_address}
+    process = subprocess.Popen(
+        [sys.executable, "-m", _MEMBER_PROGRAM],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+    )
+    work = {"run": member.run, "train": member.train, "assays": member.assays, "place": place}
+    print(json.dumps(work, default=str), file=process.stdin, flush=True)
+    return process
+
+
+def _relay(name: str, process: subprocess.Popen, ended: queue.SimpleQueue) -> None:
+    last_line = ""
+    for line in process.stdout or ():
+        last_line = line.rstrip() or last_line
+        say(f"[{name}] {line.rstrip()}")
+    ended.put((name, process.wait(), last_line))
