@@ -136,9 +136,7 @@ class Fleet:
         self._failures[job.unit, lost := is_loss(error)] += 1
         if self._failures[job.unit, lost] >= (_MOST_LOSSES if lost else _MOST_ERRORS):
             raise explain(error, "a unit of episodes")
-        say(
-            f"unit {job.unit} was lost ({type(error).__name__}), and will be played again"
-        )
+        say(f"unit {job.unit} was lost ({type(error).__name__}), and will be played again")
         self._waiting.appendleft(job.unit)
         self._replayed += 1
         # The idle actors may have gone with the same node.

@@ -102,7 +102,9 @@ def plan_sweep(out: Folder, config: Location | None, flags: Values) -> list[Memb
         named = train if train.get("drive") in flags.get("drives", ()) else {}
         try:
             run = Run(out.locate(name))
-            members.append(_member(run, located(train, config), [sweep.assay | a for a in assays], named))
+            members.append(
+                _member(run, located(train, config), [sweep.assay | a for a in assays], named)
+            )
         except FlywillError as error:
             raise FlywillError(f"{name}: {error}") from None
     return members

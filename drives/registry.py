@@ -40,6 +40,8 @@ DRIVES = {
     "none": "NoDrive",
 }
 """Each name is a module beside this one, and maps to the class in it."""
+_BEYOND_THE_PAPER = "e3b", "ride", "metra", "lsd", "cic", "none"
+PAPERS_DRIVES = tuple(name for name in DRIVES if name not in _BEYOND_THE_PAPER)
 
 
 class DriveSettings(Settings):

@@ -1,7 +1,7 @@
 import json
+import pickle
 import re
 import shutil
-import pickle
 import signal
 import sys
 from html.parser import HTMLParser
@@ -14,8 +14,8 @@ import torch
 from support.commands import background, run_flywill, wait_until
 
 import flywill
-from flywill.evaluation.ball_rollout import BallRollout
 from flywill.evaluation.assay import Assay
+from flywill.evaluation.ball_rollout import BallRollout
 from flywill.evaluation.pilot import load_trained
 from flywill.evaluation.planning import plan_assay
 from flywill.evaluation.settings import AssaySettings

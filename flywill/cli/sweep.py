@@ -22,11 +22,15 @@ _FOR_EVERY_MEMBER = {
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("config", metavar="FILE", nargs="?", help="A TOML file; flags win over it.")
-    parser.add_argument("--out", metavar="FOLDER", default="runs/sweep", help="Default: runs/sweep.")
+    parser.add_argument(
+        "--out", metavar="FOLDER", default="runs/sweep", help="Default: runs/sweep."
+    )
     add_flags(parser, SweepSettings, defaults=False)
     for name, text in _FOR_EVERY_MEMBER.items():
         flag = name.rpartition(".")[2]
-        parser.add_argument(f"--{flag}", dest=name, metavar=flag.upper(), default=SUPPRESS, help=text)
+        parser.add_argument(
+            f"--{flag}", dest=name, metavar=flag.upper(), default=SUPPRESS, help=text
+        )
     parser.add_argument(
         "--flies", metavar="FOLDER", nargs="+", default=(), help="Real flies, for the report."
     )
