@@ -12,7 +12,7 @@ from flywill.worlds.coarse import FAST
 from flywill.worlds.interface import SAMPLES_PER_DECISION
 
 _STAGES = ["gait", "obstacles"]
-_FIT_TRIALS = 60
+_FIT_TRIALS, _JITTER_TRIALS = 60, 24
 _GATE_TRIALS = {
     Scene.OPEN_FLOOR: 104,
     Scene.CROWD: 60,
@@ -23,14 +23,16 @@ _GATE_TRIALS = {
 
 
 def fit(stages: list[str], steps: int, spread: float) -> None:
-    from calibration.fit import STAGES, search
+    from calibration.fit import STAGES, fit_jitter, search
 
-    parameters = FAST._replace(steps_per_decision=steps)
+    parameters = FAST._replace(steps_per_decision=steps, jitter=())
     for stage in map(STAGES.get, stages):
         exact = {s: play_on_all_cores(None, Purpose.FIT, _FIT_TRIALS, s) for s in stage.scenes}
         for found, cost in search(stage, parameters, exact, spread):
             print(f"{cost:.3f} {found}", flush=True)
         parameters = found
+    exact_walks = play_on_all_cores(None, Purpose.FIT, _JITTER_TRIALS, Scene.OPEN_FLOOR)
+    print(fit_jitter(parameters, exact_walks))
 
 
 def report(checks: Iterable[Check]) -> None:
@@ -57,12 +59,14 @@ fitting.add_argument(
     metavar="N",
     help="Physics steps in a decision: a multiple of 5.",
 )
-fitting.add_argument("--stages", nargs="+", choices=_STAGES, default=_STAGES)
+fitting.add_argument(
+    "--stages", nargs="*", choices=_STAGES, default=_STAGES, help="The jitter is always fitted."
+)
 fitting.add_argument("--spread", type=float, default=0.2, help="First step, in logarithms.")
 commands.add_parser("gate", help="Compare the shipped model's motion with exact physics.")
 transfer = commands.add_parser("transfer", help="Play a DIAYN run in both physics.")
 transfer.add_argument("run")
-transfer.add_argument("--episodes", type=int, default=300)
+transfer.add_argument("--episodes", type=int, default=600)
 
 options = parser.parse_args()
 if options.command == "fit":

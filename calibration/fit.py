@@ -8,12 +8,15 @@ import joblib
 import numpy as np
 
 from calibration.gate import blocked_shares, mean_checks, proprioception_differences
-from calibration.trials import JOINTS, Motion, Purpose, Scene, play
-from flywill.worlds.coarse import CoarseParameters
+from calibration.trials import JOINTS, Motion, Purpose, Scene, play, play_on_all_cores
+from flywill.worlds.coarse import FELT_VELOCITIES, CoarseParameters
+from flywill.worlds.interface import Primitive
 
 # These matter most, so they are searched in smaller steps.
 _FINE = ("friction", "adhesion", "coxa_damping", "femur_damping", "tibia_damping", "softness")
 _FINE_SHARE = 0.4
+_WIDEST_SPREAD = 1.25
+"""Of a velocity with its jitter, over the exact one. The gate allows 1.5."""
 _TYPICAL_ERRORS = {"yaw_deg_s": 40, "forward_mm_s": 0.8}
 
 
@@ -56,6 +59,20 @@ def search(
         yield parameters(strategy.result.xfavorite), float(np.median(costs))
 
 
+def fit_jitter(parameters: CoarseParameters, exact: Motion) -> CoarseParameters:
+    """Each felt velocity's root mean square error in walking, on the same open-floor trials."""
+    trials = len(exact.actions)
+    coarse = play_on_all_cores(
+        parameters._replace(jitter=()), Purpose.FIT, trials, Scene.OPEN_FLOOR
+    )
+    upright = (exact.uprightness > 0.5) & (coarse.uprightness > 0.5)
+    walking = ~np.isin(exact.actions[upright], [Primitive.STOP, Primitive.GROOM])
+    truth, model = (m.proprioception[upright][:, FELT_VELOCITIES] for m in (exact, coarse))
+    room = ((_WIDEST_SPREAD * truth.std(0)) ** 2 - model.var(0)).clip(0) / walking.mean()
+    variances = np.square(truth - model)[walking].mean(0).clip(max=room)
+    return parameters._replace(jitter=tuple(float(f"{v:.2g}") for v in np.sqrt(variances)))
+
+
 def _gait_cost(exact: Motion, coarse: Motion) -> float:
     cost = 0.0
     for measure, typical in _TYPICAL_ERRORS.items():
@@ -81,7 +98,7 @@ def _obstacle_cost(exact: Motion, coarse: Motion) -> float:
     return np.square([2 * blocked, toppled, freed]).sum() / 0.1**2
 
 
-_NAMES = CoarseParameters._fields[1:]
+_NAMES = CoarseParameters._fields[1:-1]
 _OF_OBSTACLES = [name for name in _NAMES if name.startswith("obstacle")]
 STAGES = {
     "gait": Stage(

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from functools import reduce
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 from pydantic import Field
 
@@ -34,6 +34,7 @@ _CONTROLS: dict[str, Values] = {
 }
 _PUBLISHED_ODOR_DECISIONS = 10_000_000
 
+Control = Literal["untrained", "untrained-skill", "odor"]
 Seeds = Annotated[tuple[Seed, ...], Field(min_length=1)]
 Assays = dict[str, Any] | tuple[dict[str, Any], ...]
 
@@ -41,7 +42,7 @@ Assays = dict[str, Any] | tuple[dict[str, Any], ...]
 class SweepSettings(Settings):
     drives: tuple[str, ...] = ()
     """With no drives, controls or members: the paper's twenty, and its three controls."""
-    controls: tuple[Literal["untrained", "untrained-skill", "odor"], ...] = ()
+    controls: tuple[Control, ...] = ()
     """Any of untrained, untrained-skill and odor."""
     seeds: Seeds = (0,)
     """Each member is trained with each."""
@@ -50,13 +51,13 @@ class SweepSettings(Settings):
 class _Entry(Settings):
     name: Annotated[str, Field(pattern=r"^\w[\w.-]{0,99}$")]
     seeds: Seeds | None = None
-    train: dict[str, Any] = Field({})
-    assay: Assays = Field({})
+    train: dict[str, Any] = Field(default_factory=dict)
+    assay: Assays = Field(default_factory=dict)
 
 
 class _Sweep(SweepSettings):
-    train: dict[str, Any] = Field({})
-    assay: dict[str, Any] = Field({})
+    train: dict[str, Any] = Field(default_factory=dict)
+    assay: dict[str, Any] = Field(default_factory=dict)
     member: tuple[_Entry, ...] = ()
 
 
@@ -77,7 +78,7 @@ def plan_sweep(out: Folder, config: Location | None, flags: Values) -> list[Memb
     sweep = _Sweep.parse(merge({} if config is None else read_toml(config), flags))
     drives, controls = sweep.drives, sweep.controls
     if not (drives or controls or sweep.member):
-        drives, controls = PAPERS_DRIVES, tuple(_CONTROLS)  # type: ignore[assignment]
+        drives, controls = PAPERS_DRIVES, get_args(Control)
     if fixed := {"drive", "seed"} & sweep.train.keys():
         raise FlywillError(f"a sweep's train table cannot set {min(fixed)}: list {min(fixed)}s")
     entries = [_Entry(name=_folder_name(drive), train={"drive": drive}) for drive in drives]

@@ -1,5 +1,6 @@
 """A free fly on a flat floor, among obstacles and odour sources."""
 
+import copy
 import math
 from functools import cache
 
@@ -8,8 +9,8 @@ import numpy as np
 from flygym.compose import ContactParams, FlatGroundWorld
 
 from flywill.worlds import body
-from flywill.worlds.coarse import FAST, CoarseParameters, coarsen
-from flywill.worlds.controller import TICK_S
+from flywill.worlds.coarse import FAST, FELT_VELOCITIES, CoarseParameters, coarsen
+from flywill.worlds.controller import DESCENDING_SIGNALS, TICK_S
 from flywill.worlds.eyes import Eyes
 from flywill.worlds.fly import Fly
 from flywill.worlds.grooming import Grooming
@@ -88,6 +89,7 @@ class Arena(Fly):
         slots = min(self._rules.most_in_reach, settings.obstacle_range[1])
         exact = arena_model(slots)
         super().__init__(coarsen(exact, fast) if settings.physics == "fast" else exact, grooming)
+        self._jitter = np.array(fast.jitter if settings.physics == "fast" else ())
         self.eyes, self._stance = Eyes.of(exact), _settled_stance(exact)
         self._sensor_ids = [self.model.site(f"{body.FLY}/{name}").id for name in ODOR_SENSORS]
 
@@ -106,6 +108,8 @@ class Arena(Fly):
         self._restart(rng)
         self.data.qpos[:] = self._stance
         self._decisions = self._fallen_decisions = 0
+        # A stream of its own, so that both physics draw the same layouts and actions from `rng`.
+        self._jitter_rng = np.random.default_rng(copy.deepcopy(rng).integers(2**63))
         return self._observe()
 
     def step(self, primitive: int) -> Outcome:
@@ -126,7 +130,10 @@ class Arena(Fly):
         reward = _SOURCE_REWARD * entered.sum()
         if self._settings.task == "odor":
             reward += before_mm[0] - after_mm[0] - _DECISION_COST
-        return Outcome(self._observe(), float(reward), self._ending(bool(entered.any())))
+        observation = self._observe()
+        if len(self._jitter) and any(DESCENDING_SIGNALS[Primitive(primitive)]):
+            observation.proprioception[FELT_VELOCITIES] += self._jitter_rng.normal(0, self._jitter)
+        return Outcome(observation, float(reward), self._ending(bool(entered.any())))
 
     def _ending(self, reached_source: bool) -> Ending | None:
         if reached_source and self._settings.task == "odor":

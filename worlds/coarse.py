@@ -3,6 +3,9 @@
 A larger step alone changes how the fly turns, because under Euler's method the feet slip in
 proportion to timestep x joint damping / joint inertia. MuJoCo's discrete integrator has no such
 slip at any step, and softer contacts then put back as much as the exact model has.
+
+No coarse step follows the legs' fast vibration. Its felt velocities are blurred by their measured
+error, so that a policy cannot come to rely on detail that the exact model does not have.
 """
 
 import copy
@@ -16,9 +19,12 @@ from flywill.worlds.body import LEG_DOFS
 from flywill.worlds.gait import ADHESION_START
 from flywill.worlds.interface import DECISION_S
 
+FELT_VELOCITIES = np.r_[45:90, 94:100]
+"""In proprioception: the joints', and the thorax's with its spin."""
+
 
 class CoarseParameters(NamedTuple):
-    """Apart from the first, each multiplies the exact model's value."""
+    """Apart from the first and the last, each multiplies the exact model's value."""
 
     steps_per_decision: int
     leg_armature: float
@@ -49,6 +55,8 @@ class CoarseParameters(NamedTuple):
     obstacle_softness: float
     obstacle_margin: float
     obstacle_friction: float
+    jitter: tuple[float, ...] = ()
+    """The deviation of the noise that walking adds to each of `FELT_VELOCITIES`, in its units."""
 
 
 FAST = CoarseParameters(
@@ -78,6 +86,16 @@ FAST = CoarseParameters(
     obstacle_softness=27.3,
     obstacle_margin=2.22,
     obstacle_friction=1.37,
+    jitter=(
+        *(14, 9.5, 11, 19, 13, 13, 11),
+        *(12, 14, 8.8, 22, 19, 14, 14),
+        *(8.7, 11, 11, 16, 9.1, 19, 8.7),
+        *(15, 10, 13, 20, 14, 13, 12),
+        *(12, 14, 8.6, 21, 18, 12, 15),
+        *(8.6, 12, 11, 15, 9.8, 19, 9.1),
+        *(0.57, 2.6, 1.1),
+        *(12, 14, 14, 15, 11, 11),
+    ),
 )
 """From `python -m calibration fit`. Stored runs resume in it, so a refit needs a new name."""
 
