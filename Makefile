@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV := .uv/bin/uv
 
-.PHONY: install demo test lint benchmark
+.PHONY: install demo test lint benchmark dist
 
 install: .venv/.installed
 
@@ -22,6 +22,12 @@ lint: install
 benchmark: install .venv-rlexplore/.installed
 	$(UV) pip install --quiet --python $(BIN)/python --editable ".[benchmark]"
 	$(BIN)/python -m benchmarks
+
+# What the cluster launchers copy to each node.
+dist: | $(UV)
+	rm -rf dist build
+	$(UV) build --quiet --wheel --python 3.12
+	cp cluster/deploy/install.sh dist/
 
 # Run from / so that pyenv does not insist on this folder's version before uv can supply it.
 $(UV):

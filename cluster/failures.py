@@ -11,6 +11,8 @@ def explain(error: Exception, what: str) -> FlywillError:
     if isinstance(cause, FlywillError):
         return FlywillError(str(cause))
     reason = f"{type(cause).__name__}: {next(iter(str(cause).splitlines()), '')}"
+    if getattr(error, "actor_init_failed", False):  # Ray keeps only the traceback's text
+        reason = str(error).strip().splitlines()[-1]
     return FlywillError(f"{what} failed ({reason}): run the same command again to resume")
 
 

@@ -15,6 +15,11 @@ from flywill.schema import Settings
 
 Width = Annotated[int, Field(ge=1, le=4096)]
 """Of a network's hidden layers."""
+SHORT_EPISODES: Mapping[str, Any] = {
+    "episode_decisions": 10,
+    "rollout": {"episodes": 160, "episodes_per_unit": 8, "warmup_episodes": 80},
+}
+"""For `quick`, where a skill drive is short of examples: five times as many skills in a rollout."""
 
 
 class Sizes(NamedTuple):

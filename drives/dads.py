@@ -5,11 +5,13 @@ and 100 fresh draws, which caps r at log 101.
 """
 
 import math
+from collections.abc import Mapping
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor
 
-from flywill.drives.base import Drive, Sizes, Width
+from flywill.drives.base import SHORT_EPISODES, Drive, Sizes, Width
 from flywill.drives.blocks import Linear, gaussian_log_density, mlp
 from flywill.drives.scales import RootMeanSquareScale
 from flywill.drives.skills import SkillDim, Skills
@@ -22,6 +24,12 @@ _ROWS_IN_CACHE = 8
 class DADS(Drive):
     family = "competency"
     source = "Sharma et al. 2020"
+    quick: ClassVar[Mapping[str, Any]] = {
+        **SHORT_EPISODES,
+        "ppo": {"entropy_weight": 0.05, "minibatch_episodes": 20},
+        "drive_update": {"learning_rate": 1e-3},
+        "drive_options": {"width": 64},
+    }
 
     class Options(Drive.Options):
         skill_dim: SkillDim = 2

@@ -1,9 +1,12 @@
 """The drives that pay for moving along the skill, in a learnt space."""
 
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
 import torch
 from torch import Tensor
 
-from flywill.drives.base import Drive, Sizes, Width
+from flywill.drives.base import SHORT_EPISODES, Drive, Sizes, Width
 from flywill.drives.blocks import mlp
 from flywill.drives.skills import SkillDim, Skills
 from flywill.drives.transitions import Transitions
@@ -13,6 +16,13 @@ class SkillDisplacement(Drive):
     """r = (φ(s') - φ(s))·z for a unit vector z. Subclasses differ in what keeps φ from growing."""
 
     family = "competency"
+    # Displacements cancel along an episode. Only a batch of whole episodes is free of that noise.
+    quick: ClassVar[Mapping[str, Any]] = {
+        **SHORT_EPISODES,
+        "ppo": {"entropy_weight": 0.02, "minibatch_episodes": 20},
+        "drive_update": {"steps": 4, "batch_size": 1600, "learning_rate": 1e-3},
+        "drive_options": {"width": 256},
+    }
 
     class Options(Drive.Options):
         skill_dim: SkillDim = 4

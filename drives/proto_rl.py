@@ -4,6 +4,9 @@ r = the distance from y(s') to its 3rd nearest queued state. y learns to predict
 balanced assignment of s' to the prototypes.
 """
 
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, normalize
@@ -22,6 +25,8 @@ class ProtoRL(Drive):
     family = "entropy"
     source = "Yarats et al. 2021"
     memory: Memory
+    # At the usual rate, its embedding stays collapsed for a thousand steps.
+    quick: ClassVar[Mapping[str, Any]] = {"drive_update": {"learning_rate": 1e-3}}
 
     class Options(Drive.Options):
         prototypes: Width = 512

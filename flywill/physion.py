@@ -126,13 +126,13 @@ def score(
         raise FlywillError(f"{stimuli.folder} has no test stimuli: convert some first")
 
     from flywill.evaluation.physion.scores import JudgeWeights, Scores
-    from flywill.learners.physion.models import adopt_weights
+    from flywill.learners.physion.models import adopt_weights, model_settings
 
     if weights:
         adopt_weights(stored, weights)
     if CHECKPOINTS not in stored.checkpoints():
         raise FlywillError(f"{stored.folder} is not trained: let `flywill physion train` finish")
-    most_particles = stored.settings()["scoring_particles"]
+    trained_with = model_settings(stored)
     with stored.folder.locked():
         scores = Scores.planned(stored, wanted)
         if missing := sorted(set(keys) - scores.finished()):
@@ -140,7 +140,7 @@ def score(
             with ray_session(address):
                 from flywill.cluster.physion import scoring
 
-                scoring.score(stimuli, missing, scores, judges, most_particles, place.device)
+                scoring.score(stimuli, missing, scores, judges, trained_with, place.device)
         return {"scores": scores.save_totals(keys), "stimuli": len(keys), "new": len(missing)}
 
 

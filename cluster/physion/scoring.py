@@ -7,6 +7,7 @@ from flywill.cluster.fan_out import results, task_resources
 from flywill.datasets.physion.stimulus import Stimulus
 from flywill.datasets.physion.stimulus_set import StimulusSet
 from flywill.evaluation.physion.scores import JudgeWeights, Scores, score_stimulus
+from flywill.learners.physion.settings import WorldModelSettings
 from flywill.progress import Progress
 
 _TASKS_ON_A_GPU = 4
@@ -17,17 +18,17 @@ def score(
     missing: list[str],
     scores: Scores,
     judges: JudgeWeights,
-    most_particles: int,
+    settings: WorldModelSettings,
     device: str,
 ) -> None:
     device, resources = task_resources(device, sharing=_TASKS_ON_A_GPU)
-    shared = ray.put(judges), most_particles, device
+    shared = ray.put(judges), settings, device
     calls = ((key, (stimuli.read("test", key), *shared)) for key in missing)
     progress = Progress("score", len(missing), unit="stimuli")
     for key, content in results("score", _score, calls, progress, **resources):
         scores.save(key, content)
 
 
-def _score(file: tuple, judges: JudgeWeights, most_particles: int, device: str) -> bytes:
+def _score(file: tuple, judges: JudgeWeights, settings: WorldModelSettings, device: str) -> bytes:
     torch.set_num_threads(1)
-    return score_stimulus(Stimulus.from_bytes(*file), judges.on(device), most_particles)
+    return score_stimulus(Stimulus.from_bytes(*file), judges.on(device), settings)

@@ -46,7 +46,7 @@ def train(
         for reached, batches in _read_ahead(scenes.for_training(done * steps)):
             checkpoint, between = divmod(reached, steps)
             rates, tasks = {}, {}
-            for name, state in states.items():
+            for name, state in reversed(states.items()):  # the predictor takes longest
                 history = [row["validation_loss"] for row in losses if row["network"] == name]
                 rates[name] = learning_rate(settings, history)
                 role = settings, name, target if name == PREDICTOR else None, device

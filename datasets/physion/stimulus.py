@@ -50,14 +50,19 @@ class Stimulus(NamedTuple):
         return np.arange(FRAMES_PER_STEP, self.frames, FRAMES_PER_STEP)
 
     def particles(
-        self, frames: np.ndarray, most_per_object: int, rng: np.random.Generator
+        self,
+        frames: np.ndarray,
+        most_rigid: int,
+        rng: np.random.Generator,
+        most_cloth: int | None = None,
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """Positions and velocities as (frame, particle, 3), and each one's object and clothness."""
         bodies, now_m, before_m = [body for body in self.bodies if body.particles_m.size], [], []
         for body in bodies:
             chosen = np.arange(body.particles_m.shape[1])
-            if body.model != CLOTH and len(chosen) > most_per_object:
-                chosen = np.sort(rng.choice(chosen, most_per_object, replace=False))
+            most = most_cloth if body.model == CLOTH else most_rigid
+            if most and len(chosen) > most:
+                chosen = np.sort(rng.choice(chosen, most, replace=False))
             now_m.append(body.particles_at(frames, chosen))
             before_m.append(body.particles_at(frames - FRAMES_PER_STEP, chosen))
         positions_m = np.concatenate(now_m, 1)

@@ -15,6 +15,7 @@ from flywill.drives.physion.rewards import Judges, moving_particles, rewards
 from flywill.drives.physion.scene_features import scene_features
 from flywill.errors import FlywillError
 from flywill.evaluation.physion.settings import ScoreSettings
+from flywill.learners.physion.settings import WorldModelSettings
 from flywill.storage.bundle import Arrays
 from flywill.storage.tables import to_parquet
 from flywill.storage.world_model import PREDICTOR, TARGET, WORLD_MODELS, WorldModel
@@ -60,10 +61,11 @@ class JudgeWeights(NamedTuple):
         )
 
 
-def score_stimulus(stimulus: Stimulus, judges: Judges, most_particles: int) -> bytes:
+def score_stimulus(stimulus: Stimulus, judges: Judges, settings: WorldModelSettings) -> bytes:
     """A Parquet table with a row per reward function: its total, and its value at each step."""
     rng = np.random.default_rng(zlib.crc32(stimulus.name.encode()))
-    motion = Motion(*stimulus.particles(stimulus.step_frames, most_particles, rng))
+    most_rigid, most_cloth = settings.scoring_particles, settings.cloth_particles
+    motion = Motion(*stimulus.particles(stimulus.step_frames, most_rigid, rng, most_cloth))
     per_step = {str(reward): values for reward, values in rewards(motion, judges).items()}
     per_step["moving_particles"] = moving_particles(motion).sum(1, dtype=float)
     models, positions_m, _, velocities_m_s, _ = zip(*stimulus.bodies, strict=True)

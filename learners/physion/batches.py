@@ -47,17 +47,9 @@ def _draw(
 ) -> tuple[Scene, np.ndarray]:
     end = trial.frames - FRAMES_PER_STEP
     frames = rng.integers(min(settings.first_frame, end - 1), end) + np.array([0, FRAMES_PER_STEP])
-    positions_m, velocities_m_s, *labels = trial.particles(frames, settings.training_particles, rng)
+    positions_m, velocities_m_s, *labels = trial.particles(
+        frames, settings.training_particles, rng, settings.cloth_particles
+    )
     noise_m_s = rng.normal(0, _NOISE_M_S, 3).astype(np.float32)
     scene = Scene(positions_m[0] + STEP_S * noise_m_s, velocities_m_s[0] + noise_m_s, *labels)
-    kept = _within_patch(scene, settings.cloth_patch, rng)
-    return Scene(*(part[kept] for part in scene)), velocities_m_s[1, kept]
-
-
-def _within_patch(scene: Scene, size: int | None, rng: np.random.Generator) -> np.ndarray:
-    """All rigid particles, and those of the cloth that are nearest to a random one."""
-    kept, cloth = np.ones_like(scene.is_cloth), np.flatnonzero(scene.is_cloth)
-    if size and len(cloth) > size:
-        offsets_m = scene.positions_m[cloth] - scene.positions_m[rng.choice(cloth)]
-        kept[cloth[np.linalg.norm(offsets_m, axis=1).argsort()[size:]]] = False
-    return kept
+    return scene, velocities_m_s[1]

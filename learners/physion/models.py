@@ -47,6 +47,12 @@ def open_for_training(
         yield settings, model.training_keys()
 
 
+def model_settings(model: WorldModel) -> WorldModelSettings:
+    """A user's own weights are taken to have been trained as published."""
+    saved = model.settings()
+    return WorldModelSettings.parse({"preset": "paper"} if "imported" in saved else saved)
+
+
 def adopt_weights(model: WorldModel, files: Sequence[Location]) -> None:
     """Keep a user's checkpoints as a finished model."""
     from flywill.drives.physion import DPINet
@@ -61,7 +67,7 @@ def adopt_weights(model: WorldModel, files: Sequence[Location]) -> None:
     with model.folder.locked():
         if not model.exists():
             facts = {"imported": [Path(file).name for file in files], "sha256": digests}
-            model.create(facts | {"scoring_particles": WorldModelSettings().scoring_particles}, [])
+            model.create(facts, [])
         if model.settings().get("sha256") != digests:
             raise FlywillError(f"{model.folder} holds other weights: name another --model")
         if not model.checkpoints():

@@ -25,7 +25,7 @@ _PRESETS: dict[str, dict[str, Any]] = {
         "first_frame": 3,
         "training_particles": 32,
         "scoring_particles": 32,
-        "cloth_patch": 256,
+        "cloth_particles": 256,
         "validation_scenes": 32,
     },
     "smoke": {
@@ -34,7 +34,7 @@ _PRESETS: dict[str, dict[str, Any]] = {
         "batch": 1,
         "training_particles": 16,
         "scoring_particles": 16,
-        "cloth_patch": 16,
+        "cloth_particles": 16,
         "validation_scenes": 1,
     },
 }
@@ -69,8 +69,8 @@ class WorldModelSettings(Settings):
     """The most that are drawn from one rigid object, in training."""
     scoring_particles: ParticleCount = 1000
     """The same, in scoring."""
-    cloth_patch: ParticleCount | None = None
-    """Train on this many neighbouring particles of a cloth (published: on all of them)."""
+    cloth_particles: ParticleCount | None = None
+    """The most that are drawn from a cloth, in both (published: all of them)."""
     validation_scenes: Annotated[int, Field(ge=1, le=1000)] = 200
     """Drawn once, from the tenth of the trials that is held out."""
 

@@ -14,7 +14,8 @@ from flywill.evaluation.rendering import mp4
 NAMES = "plain_0001", '=1+1 "quoted" <b>#%_0002'
 WATCH = """() => {
   window.marks = [];
-  const mark = name => marks.push([name, performance.now()]), video = document.querySelector("video");
+  const mark = name => marks.push([name, performance.now()]);
+  const video = document.querySelector("video");
   const onShow = (name, element) => new MutationObserver(() => element.hidden || mark(name))
     .observe(element, { attributeFilter: ["hidden"] });
   video.addEventListener("loadstart", () => mark("fixation"));

@@ -126,18 +126,22 @@ def test_drape_takes_its_motion_and_its_contacts_from_the_particles(packed):
     assert stimulus.collisions.tolist() == [[22, 0, 1, 0]]
 
 
+def fill(path, value):
+    return lambda file: file[path].write_direct(np.full(file[path].shape, value))
+
+
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
         (lambda file: file.pop("frames/0007"), "not a whole Physion trial"),
         (lambda file: file.pop("static"), "not a whole Physion trial"),
-        (lambda file: file["frames/0003/objects/positions"].write_direct(np.full((1, 3), np.nan)), "not finite"),
-        (lambda file: file["frames/0003/objects/rotations"].write_direct(np.zeros((1, 4))), "unit quaternions"),
-        (lambda file: file["static/mesh/faces_0"].write_direct(np.full((12, 3), 8)), "not there"),
-        (lambda file: file["static/scale"].write_direct(np.full((1, 3), 1e4)), "too large"),
+        (fill("frames/0003/objects/positions", np.nan), "not finite"),
+        (fill("frames/0003/objects/rotations", 0), "unit quaternions"),
+        (fill("static/mesh/faces_0", 8), "not there"),
+        (fill("static/scale", 1e4), "too large"),
         (lambda file: [file.pop(f"frames/{n:04}") for n in range(5, FRAMES)], "5 frames"),
     ],
-)  # fmt: skip
+)
 def test_damage_is_named(tmp_path, damage, cause):
     with h5py.File(path := write_trial(tmp_path / "trial.hdf5", [thing(1)]), "r+") as file:
         damage(file)

@@ -8,6 +8,8 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
+import flywill
+
 SMOKE = ("train", "--drive", "diayn", "--preset", "smoke", "--seed", 3, "--device", "cpu")
 
 
@@ -15,21 +17,24 @@ def command(*arguments):
     return [sys.executable, "-m", "flywill", *map(str, arguments)]
 
 
-def run_flywill(*arguments):
-    done = subprocess.run(command(*arguments), capture_output=True, text=True, timeout=600)
-    assert done.returncode == 0, done.stderr
+def run_flywill(*arguments, status=0, **options):
+    done = subprocess.run(
+        command(*arguments), capture_output=True, text=True, timeout=600, **options
+    )
+    assert done.returncode == status, done.stderr
     return done
 
 
 @contextmanager
-def background(*arguments, log):
+def background(*arguments, log, program=command, **options):
     with log.open("w") as output:
         process = psutil.Popen(
-            command(*arguments),
+            program(*arguments),
             stdout=output,
             stderr=output,
             # Under a shell's `&`, Ctrl-C is ignored, and children inherit that.
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            **options,
         )
     try:
         yield process
@@ -48,14 +53,19 @@ def alive(process):
         return False
 
 
-def wait_until(condition, process=None, timeout_s=300):
+def wait_until(condition, process=None, timeout_s=300, pause_s=0.02):
     deadline = time.monotonic() + timeout_s
     while not (result := condition()):
         assert process is None or process.poll() is None, "the command ended too soon"
         assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.02)
+        time.sleep(pause_s)
     return result
 
 
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def outcome(run):
+    status = flywill.status(run)
+    return status["decisions"], status["weights_sha256"]

@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Install the wheel beside this script into ~/flywill-env, with any packages that are named.
+set -euo pipefail
+here=$(dirname "$(readlink -f "$0")")
+uv=$HOME/flywill-uv/bin/uv
+
+[ -x "$uv" ] || python3 -m pip install --quiet --target "$HOME/flywill-uv" uv
+"$uv" venv --quiet --allow-existing --python 3.12 "$HOME/flywill-env"
+"$uv" pip install --quiet --compile-bytecode --python "$HOME/flywill-env" \
+  --reinstall-package flywill "$here"/flywill-*.whl "$@"
+
+# Ray's launcher runs every later command in a shell that has read this file.
+activate="source $HOME/flywill-env/bin/activate"
+grep -qxsF "$activate" "$HOME/.bashrc" || echo "$activate" >>"$HOME/.bashrc"
