@@ -18,6 +18,8 @@ NAMES = (
     "network",
     "rlexplore",
     "analysis",
+    "physion",
+    "coordinator",
 )
 
 

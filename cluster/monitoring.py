@@ -28,7 +28,7 @@ class Monitor:
         }
 
     def set(self, name: str, value: float, **tags: str) -> None:
-        self._gauges[name].set(value, tags)
+        self._gauges[name].set(float(value), tags)
 
     def note_fleet(self, live: int, replayed: int) -> None:
         self.set("live_actors", live)
