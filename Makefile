@@ -27,6 +27,8 @@ benchmark: install .venv-rlexplore/.installed
 dist: | $(UV)
 	rm -rf dist build
 	$(UV) build --quiet --wheel --python 3.12
+	$(UV) pip compile --quiet --no-header --python-version 3.12 \
+		--python-platform x86_64-manylinux_2_28 pyproject.toml --output-file dist/versions.txt
 	cp cluster/deploy/install.sh dist/
 
 # Run from / so that pyenv does not insist on this folder's version before uv can supply it.

@@ -1,6 +1,7 @@
 """What the cluster has, and what it could get."""
 
 import json
+import math
 import time
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from flywill.progress import say
 
 PATIENCE_S = 60
 """For a node to join, or for the autoscaler to begin launching one."""
+_LONGEST_LAUNCH_S = 1800
 _FEWEST_SPARE_CORES = 16
 
 
@@ -58,15 +60,18 @@ def require(resource: str) -> None:
     refusal = FlywillError(f"Ray has no {resource}, and is not getting one: {next_step}")
     if PRIVATE_CLUSTER in present:
         raise refusal
-    say(f"waiting for a node with a {resource}")
-    demand, hopeful_s = placement_group([{resource: 1}]), time.monotonic()
+    demand, began_s = placement_group([{resource: 1}]), time.monotonic()
+    hopeful_s, told_s = began_s, -math.inf
     try:
         while resource not in ray.cluster_resources():
-            time.sleep(0.5)
-            if _is_launching():
-                hopeful_s = time.monotonic()
-            elif time.monotonic() - hopeful_s > PATIENCE_S:
+            now_s, launches = time.monotonic(), _launches()
+            hopeful_s = now_s if launches else hopeful_s
+            if now_s - hopeful_s > PATIENCE_S or now_s - began_s > _LONGEST_LAUNCH_S:
                 raise refusal
+            if now_s - told_s > PATIENCE_S:
+                told_s = now_s
+                say(", ".join([f"waiting for a node with a {resource}", *launches]))
+            time.sleep(0.5)
     finally:
         remove_placement_group(demand)
 
@@ -86,12 +91,14 @@ def shortage() -> str:
     return " and ".join(f"{free.get(k, 0):g} of {present.get(k, 0):g} {k}s are free" for k in kinds)
 
 
-def _is_launching() -> bool:
+def _launches() -> list[str]:
+    """What the autoscaler is trying. A failed launch, such as of a spot node, is tried again."""
     if is_autoscaler_v2():
         status = vars(get_cluster_status(ray.get_runtime_context().gcs_address))
     else:
         status = _v1_report()
-    return bool(status.get("pending_nodes") or status.get("pending_launches"))
+    kinds = "pending_launches", "pending_nodes", "failed_launches"
+    return [f"{len(status[kind])} {kind.replace('_', ' ')}" for kind in kinds if status.get(kind)]
 
 
 def _v1_report() -> dict[str, Any]:

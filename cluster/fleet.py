@@ -127,10 +127,9 @@ class Fleet:
         ray.kill(self._manager.remove_actor(actor))
         if (job := self._jobs.pop(actor, None)) is None:
             self._failed_starts.add(self._reviewed_s)  # a node's actors all fail at one time
-            if (
-                getattr(error, "actor_init_failed", False)
-                or len(self._failed_starts) >= _MOST_LOSSES
-            ):
+            if (getattr(error, "actor_init_failed", False) and not self._slowest_s) or len(
+                self._failed_starts
+            ) >= _MOST_LOSSES:
                 raise explain(error, "starting a rollout actor")
             return
         self._failures[job.unit, lost := is_loss(error)] += 1

@@ -19,7 +19,8 @@ _ATTEMPTS = 3
 class RemoteLearner:
     def __init__(
         self,
-        start_actor: Callable[[], Any],
+        start_actor: Callable[..., Any],
+        cores: int,
         settings: RunSettings,
         device: str,
         state: tuple[Arrays, Arrays] | None,
@@ -27,7 +28,7 @@ class RemoteLearner:
         """`state` is a snapshot and the optimiser's moments, or None for a new run."""
         self._start_actor, self._arguments, self._state = start_actor, (settings, device), state
         self._update: tuple[ray.ObjectRef, int] | None = None
-        self._start()
+        self._start(cores)
 
     def started(self) -> tuple[str, Arrays]:
         """The device in use, and the first snapshot."""
@@ -45,8 +46,8 @@ class RemoteLearner:
     def close(self) -> None:
         ray.kill(self._actor)
 
-    def _start(self) -> None:
-        self._actor = self._start_actor()
+    def _start(self, cores: int) -> None:
+        self._actor = self._start_actor(num_cpus=cores)
         self._calls = [self._actor.start.remote(*self._arguments, self._state)]
         if self._update:
             self._calls.append(self._actor.learn.remote(*self._update))
@@ -62,7 +63,7 @@ class RemoteLearner:
                 say("the learner was lost; another will go on from its last update")
                 attempts += 1
                 self.close()
-                self._start()
+                self._start(cores=0)  # the actors may hold all that are left
             else:
                 self._calls = []
                 return answers[-1]

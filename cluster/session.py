@@ -17,8 +17,11 @@ from flywill.schema import Settings
 
 PRIVATE_CLUSTER = "flywill_private"
 """The resource that marks a cluster of our own making."""
+LEARNERS_SHARING_A_GPU = 4
 
-_LOCAL_ONLY = {
+# Under `uv run`, Ray would upload the working directory and install into each worker.
+_ALWAYS = {"RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}
+_LOCAL_ONLY = _ALWAYS | {
     # Bind loopback alone, and do not probe a route to the internet to find an address.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -26,8 +29,6 @@ _LOCAL_ONLY = {
     "RAY_USAGE_STATS_REPORT_URL": "disabled",
     "RAY_GRAFANA_HOST": "DISABLED",
     "RAY_PROMETHEUS_HOST": "DISABLED",
-    # Under `uv run`, Ray would upload the working directory and install into each worker.
-    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
 }
 _LONGEST_TEMP_PATH = 20  # Ray's socket paths add about 85 bytes, and the system allows 107
 
@@ -49,15 +50,15 @@ class Placement(DeviceChoice):
     """Rollout actors (default: one per core). Their number never changes the result."""
     unit_timeout_s: PositiveFloat | None = None
     """A unit has hung after this long (default: ten times the slowest so far, and 2 minutes)."""
-    gpu_share: Annotated[float, Field(ge=0.01, le=1)] = 1
-    """The part of a GPU that the learner claims."""
+    sharing: bool = False
+    """Other runs share the cluster: the learner claims a quarter of a GPU, and no cores."""
 
 
 @contextmanager
 def ray_session(address: str | None = None) -> Iterator[None]:
     """Ray is running inside this block, and is left as it was found."""
     address = address or os.environ.get("RAY_ADDRESS") or "local"
-    with _environment(_LOCAL_ONLY if address == "local" else {}):
+    with _environment(_LOCAL_ONLY if address == "local" else _ALWAYS):
         import ray
 
         if ray.is_initialized():

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
 from functools import reduce
 from typing import Annotated, Any, Literal, NamedTuple, get_args
 
@@ -21,7 +22,7 @@ from flywill.errors import FlywillError
 from flywill.evaluation.settings import PUBLISHED_ROLLOUTS, AssaySettings
 from flywill.schema import Seed, Settings
 from flywill.storage.folder import Folder, Location
-from flywill.storage.run import Run
+from flywill.storage.run import MILESTONES, Run
 from flywill.storage.toml import read_toml
 
 MAX_MEMBERS = 2000
@@ -121,7 +122,9 @@ def _member(run: Run, train: dict[str, Any], assays: list[dict[str, Any]], named
 
     drive_file, checkpoint = named_drive_file(named), None
     if run.exists():
-        saved, checkpoint = RunSettings.parse(run.settings()).to_values(), run.latest()
+        saved = RunSettings.parse(run.settings()).to_values()
+        with suppress(FlywillError):  # damage is for that member alone to report
+            checkpoint = run.latest()
         given = {name: value for name, value in train.items() if name != "grooming"}
         settings = resumed_settings(saved, given, drive_file, run.folder)
     else:
@@ -131,13 +134,15 @@ def _member(run: Run, train: dict[str, Any], assays: list[dict[str, Any]], named
     trained = checkpoint is not None and not decisions
     left_ms = decisions * (_PLAYING_MS[settings.physics] + settings.ppo.epochs * _EPOCH_MS)
     for assay in map(AssaySettings.parse, assays):
-        if (assay.at or 0) > settings.decisions:
-            raise FlywillError(f"there will be no policy at {assay.at} decisions: train for longer")
+        kept = [0, *(mark for mark in MILESTONES if mark < settings.decisions), settings.decisions]
+        if assay.at not in (None, *kept, *run.milestones()):
+            raise FlywillError(f"there will be no policy at {assay.at}: choose from {kept}")
         listed = assay.skills if isinstance(assay.skills, tuple) else ()
         missing = assay.rollouts or len(listed) or PUBLISHED_ROLLOUTS
         if trained:
-            plan, count = plan_assay(run.policy_at(assay.at), assay)
-            missing = len(set(range(count)) - set(Assay.planned(run, plan).finished()))
+            with suppress(FlywillError):
+                plan, count = plan_assay(run.policy_at(assay.at), assay)
+                missing = len(set(range(count)) - set(Assay.planned(run, plan).finished()))
         left_ms += missing * assay.decisions * _BALL_MS
     name, finished = run.folder.path.name, trained and not left_ms
     return Member(name, str(run.folder), train, assays, settings, left_ms / 3.6e6, finished)

@@ -10,12 +10,14 @@ from contextlib import suppress
 import ray
 
 from flywill.cluster.capacity import can_grow, cores, require, uses_gpu
-from flywill.cluster.session import Placement
+from flywill.cluster.cores import usable_cores
+from flywill.cluster.session import LEARNERS_SHARING_A_GPU, Placement
 from flywill.cluster.sweep_plan import Member
 from flywill.progress import say
 
 _MEMBER_PROGRAM = "flywill.api.sweep_member"
-_LEARNERS_ON_A_GPU = 4
+_DRIVERS_PER_CORE = 2
+"""Of the machine that runs the sweep, where each member's driver takes up to 2 GB."""
 _EPISODES_PER_ACTOR, _MOST_ACTORS = 4, 64
 """With more actors than this, a member mostly waits for its learner."""
 
@@ -34,12 +36,12 @@ def run_members(members: list[Member], placement: Placement) -> dict[str, str]:
             at_once, share = _division(actors, on_gpu, len(waiting) + len(running))
             while waiting and len(running) < at_once:
                 member = waiting.pop()
-                own = {"actors": placement.actors or share, "gpu_share": 1 / _LEARNERS_ON_A_GPU}
+                own = {"actors": placement.actors or share, "sharing": True}
                 running[member.name] = process = _start(member, placement.model_copy(update=own))
                 threading.Thread(target=_relay, args=(member.name, process, ended)).start()
             with suppress(queue.Empty):
                 name, status, last_line = ended.get(timeout=5)
-                running.pop(name).communicate()
+                running.pop(name).communicate()  # closes its pipes
                 if status:
                     failures[name] = last_line if status > 0 else f"ended by signal {-status}"
                 left = len(waiting) + len(running)
@@ -54,12 +56,12 @@ def run_members(members: list[Member], placement: Placement) -> dict[str, str]:
 
 def _division(actors: int, on_gpu: bool, unfinished: int) -> tuple[int, int]:
     """How many members run at once, and the actors of each."""
-    present = cores()
+    present, most = cores(), min(unfinished, _DRIVERS_PER_CORE * usable_cores())
     if can_grow():  # one more than fits, whose requests make the cluster grow
-        return present // actors + 1, actors
-    at_once = min(unfinished, round(present / actors))
+        return min(most, present // actors + 1), actors
+    at_once = min(most, round(present / actors))
     if on_gpu:
-        at_once = min(at_once, _LEARNERS_ON_A_GPU * int(ray.cluster_resources().get("GPU", 0)))
+        at_once = min(at_once, LEARNERS_SHARING_A_GPU * int(ray.cluster_resources().get("GPU", 0)))
     return max(1, at_once), max(1, present // max(1, at_once))
 
 
@@ -82,5 +84,6 @@ def _relay(name: str, process: subprocess.Popen, ended: queue.SimpleQueue) -> No
     last_line = ""
     for line in process.stdout or ():
         last_line = line.rstrip() or last_line
-        say(f"[{name}] {line.rstrip()}")
+        with suppress(OSError):  # nobody is reading our output, but the member's must be drained
+            say(f"[{name}] {line.rstrip()}")
     ended.put((name, process.wait(), last_line))

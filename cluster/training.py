@@ -19,7 +19,7 @@ from flywill.cluster.metrics import episode_metrics, summary
 from flywill.cluster.monitoring import Monitor
 from flywill.cluster.remote_learner import RemoteLearner
 from flywill.cluster.runs import OpenRun
-from flywill.cluster.session import Placement
+from flywill.cluster.session import LEARNERS_SHARING_A_GPU, Placement
 from flywill.cluster.settings import RunSettings
 from flywill.cluster.workers import LearnerWorker, RolloutWorker
 from flywill.progress import Progress, say
@@ -31,7 +31,8 @@ def train(opened: OpenRun, placement: Placement) -> None:
     run, settings, grooming, own_skills, checkpoint, metrics = opened
     on_gpu, name = uses_gpu(placement.device), run.folder.path.name
     require("GPU" if on_gpu else "CPU")
-    learner_cores, monitor = _cores_for_learner(settings, on_gpu), Monitor(name)
+    learner_cores = 0 if on_gpu or placement.sharing else _cores_for_learner(settings)
+    gpus, monitor = on_gpu / (LEARNERS_SHARING_A_GPU if placement.sharing else 1), Monitor(name)
     most_actors = min(placement.actors or math.inf, len(settings.rollout.units(1)))
     # An actor's name must be new, even after another command in this session.
     numbers, command = itertools.count(), secrets.token_hex(2)
@@ -46,10 +47,9 @@ def train(opened: OpenRun, placement: Placement) -> None:
         return int(min(most_actors, max(1, cores_to_ask_for() - learner_cores)))
 
     with ExitStack() as stack:
-        resources = {"num_cpus": learner_cores, "num_gpus": on_gpu * placement.gpu_share}
         state = checkpoint and (checkpoint.snapshot, checkpoint.optimizer)
-        start_learner = partial(start, LearnerWorker, "learner", **resources)
-        learner = RemoteLearner(start_learner, settings, placement.device, state)
+        start_learner = partial(start, LearnerWorker, "learner", num_gpus=gpus)
+        learner = RemoteLearner(start_learner, learner_cores, settings, placement.device, state)
         stack.callback(learner.close)
         # Or the actors might leave no room for it, or idle on paid nodes until a GPU is free.
         started = learner.started() if learner_cores or on_gpu else None
@@ -88,12 +88,12 @@ def train(opened: OpenRun, placement: Placement) -> None:
             written.result()
 
 
-def _cores_for_learner(settings: RunSettings, on_gpu: bool) -> int:
+def _cores_for_learner(settings: RunSettings) -> int:
     """None if it works while the actors wait, or if a small cluster is better off sharing."""
     largest_node = max(
         int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]
     )
-    wanted = min(1 if on_gpu else settings.learner.threads, largest_node)
+    wanted = min(settings.learner.threads, largest_node)
     return wanted if settings.rollout.overlap and cores() >= 4 * wanted else 0
 
 

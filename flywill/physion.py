@@ -57,9 +57,9 @@ def generate(
         }
         if missing:
             with ray_session(address):
-                from flywill.cluster.physion import stimuli
+                from flywill.cluster.physion import generating
 
-                stimuli.generate(folder, missing)
+                generating.generate(folder, missing)
     return {"folder": str(folder), "trials": len(recipes), "new": len(missing)}
 
 
@@ -74,7 +74,7 @@ def convert(
     files = find_files(sources, wanted.split)
     stimuli = StimulusSet.create(out)
     with stimuli.folder.locked(), ray_session(address):
-        from flywill.cluster.physion.stimuli import Conversion
+        from flywill.cluster.physion.converting import Conversion
 
         return Conversion(stimuli, wanted.split).run(files)
 
@@ -157,7 +157,7 @@ def compare(
     folder: Location,
     *,
     ratings: Location | Sequence[Location] = (),
-    model: str = "main",
+    model: str | None = None,
     out: Location | None = None,
     **settings: Any,
 ) -> dict[str, Any]:
@@ -178,7 +178,10 @@ def compare(
     from flywill.evaluation.physion.predictors import Predictors
     from flywill.evaluation.physion.scores import Scores
 
-    scores, totals = Scores.latest(stored := stimuli.model(model))
+    scored = [name for name in stimuli.model_names() if Scores.exist(stimuli.model(name))]
+    if model is None and len(scored) > 1:
+        raise FlywillError(f"several models have scores: give --model {' or '.join(scored)}")
+    scores, totals = Scores.latest(stored := stimuli.model(model or next(iter(scored), "main")))
     if unscored := len(stimuli.keys("test")) - len(totals):
         raise FlywillError(f"the stimuli have changed by {unscored:+}: run `flywill physion score`")
     predictors = Predictors.of(totals)

@@ -41,6 +41,8 @@ class Progress:
             self._bar.stop()
 
     def advance(self, amount: int) -> None:
+        if not amount:
+            return
         was_unfinished = self._done < self._total
         self._done += amount
         now_s = time.monotonic()

@@ -1,5 +1,6 @@
 """One writer at a time: by the system's lock on this machine, and by a lease in an object store."""
 
+import _thread
 import fcntl
 import secrets
 import threading
@@ -32,38 +33,44 @@ def is_held(path: Path) -> bool:
 @contextmanager
 def leased(files: FileSystem, path: str, busy: Exception) -> Iterator[None]:
     """The holder keeps rewriting the file. One that stays the same was left by a dead process."""
+    mine, released, lost = secrets.token_hex().encode(), threading.Event(), threading.Event()
 
     def content() -> bytes | None:
         with suppress(FileNotFoundError), files.open_input_file(path) as file:
             return file.read()
         return None
 
-    def renew() -> bytes:
+    def renew() -> None:
         with files.open_output_stream(path) as stream:
-            stream.write(token := secrets.token_hex().encode())
-        return token
+            stream.write(mine + secrets.token_hex().encode())
 
     def keep_renewing() -> None:
         while not released.wait(_RENEWED_EVERY_S):
             with suppress(OSError):  # the next real write will report it
-                renew()
+                if (content() or mine).startswith(mine):
+                    renew()
+                else:  # we stalled for so long that another took over
+                    lost.set()
+                    return _thread.interrupt_main()
 
     if found := content():
         for _ in range(_LAPSES_AFTER_S):
             time.sleep(1)
             if content() not in (found, None):
                 raise busy
-    mine = renew()
+    renew()
     time.sleep(0.2)  # of two that start together, the later write wins
-    if content() != mine:
+    if not (content() or b"").startswith(mine):
         raise busy
-    released, renewer = threading.Event(), threading.Thread(target=keep_renewing, daemon=True)
+    renewer = threading.Thread(target=keep_renewing, daemon=True)
     renewer.start()
     try:
         yield
     finally:
         released.set()
         renewer.join()
+        if lost.is_set():
+            raise busy
         with suppress(OSError):
             files.delete_file(path)
 

@@ -26,7 +26,7 @@ _GROOMING = "grooming.safetensors"
 _DRIVE = "drive.py"
 _ARRAY_PARTS = ("snapshot", "optimizer", "lagged")
 _CHECKPOINTS_KEPT = 2
-_MILESTONES = [lead * 10**power for power in range(4, 12) for lead in (1, 3)]
+MILESTONES = [lead * 10**power for power in range(4, 12) for lead in (1, 3)]
 
 
 class Checkpoint(NamedTuple):
@@ -68,7 +68,7 @@ class Run:
     def open(location: Location) -> "Run":
         run = Run(location)
         if not run.exists():
-            raise FlywillError(f"{location} is not a run: name a folder made by `flywill train`")
+            raise FlywillError(f"{run.folder} is not a run: name a folder made by `flywill train`")
         return run
 
     def exists(self) -> bool:
@@ -148,7 +148,7 @@ class Run:
         if metrics:
             self.folder.write_table(_METRICS, pa.Table.from_pylist(metrics))
         before = metrics[-2]["decisions"] if len(metrics) > 1 else 0
-        marks = [*_MILESTONES, checkpoint.settings["decisions"]]
+        marks = [*MILESTONES, checkpoint.settings["decisions"]]
         if not metrics or any(before < mark <= checkpoint.decisions for mark in marks):
             _write(self._milestones, checkpoint.as_milestone())
         _write(self._checkpoints, checkpoint)

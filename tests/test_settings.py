@@ -132,7 +132,6 @@ def test_folders_that_are_not_runs_are_refused(refused, tmp_path):
     (tmp_path / "thesis.tex").write_text("years of work")
     assert "is not a run" in refused("train", "--out", tmp_path)
     assert "is not a run" in refused("report", tmp_path)
-    assert "not a local path" in refused("train", "--out", "s3://bucket/run")
     assert "did you mean train?" in refused("trian")
     assert [path.name for path in tmp_path.iterdir()] == ["thesis.tex"]
 

@@ -28,6 +28,7 @@ available_node_types:
           type: PERSISTENT
           initializeParams:
             diskSizeGb: 150
+            diskType: zones/us-central1-a/diskTypes/pd-balanced
             sourceImage: projects/deeplearning-platform-release/global/images/family/CHANGE-ME
   learner:
     min_workers: 0

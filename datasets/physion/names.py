@@ -47,16 +47,14 @@ def scenario_of(stimulus: str, folders: Iterable[str]) -> str | None:
 
 
 def split_of(folders: Iterable[str]) -> Split | Literal["readout"] | None:
-    """By the nearest folder or archive that says."""
+    """By the nearest folder or archive that says so in words."""
     for folder in folders:
         words = set(_words(folder))
         if "readout" in words:
             return "readout"
-        if words & {"train", "training"}:
+        if "training" in words or words == {"train"}:
             return "train"
-        if words & {"test", "testing", "physiontesthdf5"}:
-            return "test"
-        if folder.lower() in ("hdf5s", "hdf5s-redyellow"):
+        if words & {"testing", "physiontesthdf5"} or words == {"test"}:
             return "test"
     return None
 

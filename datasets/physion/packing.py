@@ -7,7 +7,7 @@ from scipy.spatial import cKDTree
 
 from flywill.datasets.physion.names import CLOTH, PRIMITIVES
 from flywill.datasets.physion.stimulus import Body, Stimulus
-from flywill.datasets.physion.trial import EVENTS, FRAME_S, Trial
+from flywill.datasets.physion.trial import EVENTS, Mesh, Trial
 from flywill.datasets.physion.voxels import SPACING_M, voxelise
 from flywill.errors import FlywillError
 
@@ -18,28 +18,32 @@ _NEVER_DROPPED = PRIMITIVES | {"buddah", CLOTH}
 
 
 def pack(trial: Trial, name: str, scenario: str) -> Stimulus:
-    positions_m, velocities_m_s = trial.positions_m.copy(), trial.velocities_m_s.copy()
-    if trial.particles_m:  # Drape's rigid-body records do not follow its particle solver
-        for row, track_m in enumerate(trial.particles_m):
-            if track_m.size:
-                positions_m[:, row] = track_m.mean(1, dtype=float)
-        velocities_m_s = np.diff(positions_m, axis=0, prepend=positions_m[:1]) / FRAME_S
+    if trial.particles_m:
         collisions = _contacts(trial.particles_m)
         particles_m = [track_m * (SPACING_M / DRAPE_SPACING_M) for track_m in trial.particles_m]
     else:
         collisions = trial.collisions
-        particles_m = [voxelise(mesh)[None] for mesh in trial.meshes]
+        particles_m = list(map(_filled, trial.meshes, trial.models))
 
     bodies = []
     for row, (model, own_m) in enumerate(zip(trial.models, particles_m, strict=True)):
         dropped = own_m.shape[1] > _MOST_PARTICLES_OF_FURNITURE and model not in _NEVER_DROPPED
-        motion = positions_m[:, row], trial.rotations[:, row], velocities_m_s[:, row]
+        motion = trial.positions_m[:, row], trial.rotations[:, row], trial.velocities_m_s[:, row]
         bodies.append(Body(model, *motion, own_m[:, :0] if dropped else own_m))
     if not any(body.particles_m.size for body in bodies):
         raise FlywillError("none of its objects has a mesh or particles")
-    if not np.allclose(np.linalg.norm(trial.rotations, axis=-1), 1, atol=0.01) and trial.meshes:
+    if not np.allclose(np.linalg.norm(trial.rotations, axis=-1), 1, atol=0.01):
         raise FlywillError("its rotations are not unit quaternions")
     return Stimulus(name, scenario, trial.generated, trial.distractors, collisions, bodies)
+
+
+def _filled(mesh: Mesh, model: str) -> np.ndarray:
+    try:
+        return voxelise(mesh)[None]
+    except FlywillError:  # too large to fill, and so far too large to keep
+        if model in _NEVER_DROPPED:
+            raise
+        return np.empty((1, 0, 3), np.float32)
 
 
 def _contacts(tracks_m: list[np.ndarray]) -> np.ndarray:

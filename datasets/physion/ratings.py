@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from flywill.datasets.physion.names import stimulus_id
 from flywill.errors import FlywillError
+from flywill.progress import say
 from flywill.storage.places import Location, local_input
 
 MAX_BYTES = 2_000_000_000
@@ -31,7 +32,8 @@ _HEADINGS = _NEEDED | {
 }
 _BLANKS = {"", "na", "n/a", "nan", "null", "none", "#n/a", "-"}
 _TRUTHS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
-_NUMBER = re.compile(r"\d+([.,]\d*)?")
+_NUMBER = re.compile(r"[-+]?\d+([.,]\d*)?([eE][-+]?\d+)?")
+_PRACTICE = {"practice", "familiarization", "familiarisation"}
 
 
 class Rating(NamedTuple):
@@ -73,7 +75,7 @@ def read_ratings(locations: Sequence[Location]) -> Ratings:
                 failed.add(rater)
             if not _is_rating(row):
                 continue
-            if not row["rating"]:
+            if not row["rating"] or (row.get("condition") == "" and "event" in row):
                 left_out["blanks"] += 1
                 continue
             rating = _rating(row, where)
@@ -102,6 +104,8 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
             head = list(islice(file, _LINES_BEFORE_HEADER))
             start, separator, header = _find_header(head, path)
             columns = _columns(header)
+            if "event" in columns and "survey" not in columns:
+                say(f"warning: {path} has no column `responses`, to tell who did not finish")
             lines = chain(head[start:], file)
             reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
             for cells in reader:
@@ -113,11 +117,10 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
                     )
                 cells += [""] * (len(header) - len(cells))
                 row = {name: _unblanked(cells[at], name) for name, at in columns.items()}
-                # A note has one cell only, and joined files repeat the header.
-                if (
-                    sum(map(bool, row.values())) > 1
-                    and _heading(row["rating"]) not in _NEEDED["rating"]
-                ):
+                filled = [cell for cell in row.values() if cell]
+                if len(filled) == 1:
+                    _pass_over(filled[0], f"line {line} of {path}")
+                elif filled and _heading(row["rating"]) not in _NEEDED["rating"]:  # a header again
                     yield line, row
     except UnicodeDecodeError:
         raise FlywillError(f"{path} is not UTF-8 text: save it as CSV in UTF-8") from None
@@ -151,19 +154,30 @@ def _heading(cell: str) -> str:
 def _columns(header: list[str]) -> dict[str, int]:
     headings = [_heading(cell) for cell in header]
     found = {name: [h for h in known if h in headings] for name, known in _HEADINGS.items()}
+    if "gameid" not in headings:  # not the lab's export, so these would mean something else
+        del found["event"], found["survey"]
     return {name: headings.index(present[0]) for name, present in found.items() if present}
 
 
 def _unblanked(cell: str, column: str) -> str:
     cell = cell.removeprefix("'")  # which keeps a spreadsheet from reading text as a formula
-    return "" if cell.lower() in _BLANKS and column != "rater" else cell  # NA may be initials
+    if column == "rater":  # who may have the initials NA, or a number that was saved as 7.0
+        return re.sub(r"^(\d+)[.,]0+$", r"\1", cell.lower())
+    return "" if cell.lower() in _BLANKS else cell
+
+
+def _pass_over(text: str, where: str) -> None:
+    """A line with one cell is a note, unless it is a row with another separator."""
+    if any(text.count(separator) >= 2 for separator in _SEPARATORS) and re.search(r"\d", text):
+        raise FlywillError(f"{where} has another separator than the header: use one throughout")
+    say(f"warning: {where} is not a rating, and is passed over: {text[:60]!r}")
 
 
 def _is_rating(row: dict[str, str]) -> bool:
+    condition = row.get("condition", "").lower()
     if "event" not in row:
-        return True
-    kind = row["event"].lower(), row.get("condition", "rating").lower()
-    return kind == ("video-overlay-button-response", "rating")
+        return condition not in _PRACTICE
+    return row["event"].lower() == "video-overlay-button-response" and condition in ("rating", "")
 
 
 def _truth(cell: str, where: str) -> bool:

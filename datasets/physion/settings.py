@@ -25,4 +25,4 @@ class GenerateSettings(Settings):
 
 class ConvertSettings(Settings):
     split: Split | None = None
-    """What the trials are for: test or train (default: what their folders and archives say)."""
+    """What the trials are for, where their folders and archives do not say: test or train."""

@@ -61,6 +61,9 @@ class StimulusSet:
     def save_archive_contents(self, identity: str, contents: list[tuple[Split, str]]) -> None:
         self._archives.write(_index_name(identity), json.dumps(contents).encode())
 
+    def model_names(self) -> list[str]:
+        return (self.folder / "models").names()
+
     def model(self, name: str) -> WorldModel:
         if not re.fullmatch(r"\w[\w.-]{0,99}", name):
             raise FlywillError(f"a model cannot be named {name!r}: use letters, digits and dashes")

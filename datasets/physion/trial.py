@@ -73,17 +73,25 @@ def _read(static: h5py.Group, frames: h5py.Group) -> Trial:
     def over_time(path: str) -> np.ndarray:
         return np.array([_array(frames, f"{name}/{path}") for name in names])
 
-    positions_m, rotations, velocities_m_s = (
-        over_time(f"objects/{name}").reshape(len(names), len(ids), width)
-        for name, width in (("positions", 3), ("rotations", 4), ("velocities", 3))
-    )
+    def states(name: str, width: int = 3) -> np.ndarray:
+        return over_time(f"objects/{name}").reshape(len(names), len(ids), width)
+
     meshes, particles_m, events = [], [], []
-    if CLOTH in models:
+    if CLOTH in models:  # its rigid-body records need not follow the particle solver
         stored = set(frames[f"{names[0]}/particles"]) | {str(ids[models.index(CLOTH)])}
         nothing = np.empty((len(names), 0, 3), np.float32)
         tracks = (over_time(f"particles/{i}") if str(i) in stored else nothing for i in ids)
         particles_m = [track[..., :3] if track.size else nothing for track in tracks]
+        centres_m = (
+            track.mean(1, dtype=float) if track.size else states("positions")[:, row]
+            for row, track in enumerate(particles_m)
+        )
+        positions_m = np.stack(list(centres_m), 1)
+        rotations = np.tile([0.0, 0, 0, 1], (len(names), len(ids), 1))
+        velocities_m_s = np.gradient(positions_m, FRAME_S, axis=0)
     else:
+        positions_m, velocities_m_s = states("positions"), states("velocities")
+        rotations = states("rotations", 4)
         for row, (model, scale) in enumerate(zip(models, scales, strict=True)):
             meshes.append(_mesh(static, frames[names[0]], row, model, scale))
         rows = {identity: row for row, identity in enumerate(ids.tolist())}

@@ -22,6 +22,15 @@ _STEPS = 2, 1, 2, 1
 """Of the stages: among neighbours, up to the roots, within them, and back down."""
 _RIGID_STEP_S = 0.01  # as in the reference, although a rollout's step is 0.03 s
 _VALUES_IN_CACHE = 2**18
+_NOT_WEIGHTS = (
+    pickle.UnpicklingError,
+    EOFError,
+    RuntimeError,
+    LookupError,
+    AttributeError,
+    TypeError,
+    ValueError,
+)
 
 
 class _Encoder(nn.Module):
@@ -94,7 +103,7 @@ class DPINet(nn.Module):
         try:
             saved = torch.load(os.path.expanduser(path), "cpu", weights_only=True)
             return cls.from_weights(saved.get("model_state_dict", saved))
-        except (pickle.UnpicklingError, RuntimeError, LookupError, AttributeError, EOFError):
+        except _NOT_WEIGHTS:
             raise FlywillError(
                 f"{path} does not hold DPINet's 68 tensors as plain weights: "
                 "save them with torch.save(model.state_dict(), FILE)"

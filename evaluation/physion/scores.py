@@ -93,9 +93,13 @@ class Scores:
         return Scores(model, hashlib.sha256(plan.encode()).hexdigest()[:8])
 
     @staticmethod
+    def exist(model: WorldModel) -> bool:
+        return model.folder.has(_TOTALS)
+
+    @staticmethod
     def latest(model: WorldModel) -> tuple["Scores", pa.Table]:
         """Those that were last asked for, and their totals."""
-        if not model.folder.has(_TOTALS):
+        if not Scores.exist(model):
             raise FlywillError(f"{model.folder} has no scores: run `flywill physion score` first")
         totals = model.folder.read_table(_TOTALS)
         return Scores(model, totals.schema.metadata[b"scores"].decode()), totals

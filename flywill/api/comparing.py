@@ -70,7 +70,7 @@ def load_flies(folder: Location) -> "FlySet":
     from flywill.evaluation.fly_set import FlySet
 
     if not (stored := FlySet(Folder(folder))).flies:
-        raise FlywillError(f"{folder} holds no flies: name a folder made by `flywill flies`")
+        raise FlywillError(f"{stored.folder} holds no flies: name a folder made by `flywill flies`")
     return stored
 
 

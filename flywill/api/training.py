@@ -20,7 +20,7 @@ def train(
     device: str = "auto",
     address: str | None = None,
     unit_timeout_s: float | None = None,
-    gpu_share: float = 1,
+    sharing: bool = False,
     **settings: Any,
 ) -> dict[str, Any]:
     """Train, resume or extend the run in `out`, and return its `status`.
@@ -31,7 +31,7 @@ def train(
     """
     placement = Placement.parse(
         {"actors": actors, "device": device, "address": address}
-        | {"unit_timeout_s": unit_timeout_s, "gpu_share": gpu_share}
+        | {"unit_timeout_s": unit_timeout_s, "sharing": sharing}
     )
     given, drive_file = given_values(config, settings), named_drive_file(settings)
     if out is None:

@@ -84,6 +84,20 @@ def test_a_lease_keeps_others_out_until_it_lapses(server, monkeypatch):
         assert folder.read(".lock") != b"of a dead process"
 
 
+def test_a_writer_whose_lease_was_taken_stops(server, monkeypatch):
+    monkeypatch.setattr(locks, "_RENEWED_EVERY_S", 0.5)
+    folder = Folder("s3://bucket/taken")
+
+    def stall():
+        with folder.locked():
+            folder.write(".lock", b"of another process")
+            wait_until(lambda: False, timeout_s=20)
+
+    with pytest.raises(FlywillError, match="another process"):
+        stall()
+    assert folder.read(".lock") == b"of another process"
+
+
 @pytest.mark.parametrize("address", ["ftp://host/run", "s3://key:secret@bucket/run", "s3://"])
 def test_an_unusable_address_is_refused_and_not_repeated(address, refused):
     error = refused("train", "--out", address)

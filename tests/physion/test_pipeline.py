@@ -69,7 +69,7 @@ def test_archives_are_streamed_and_damage_is_named(tmp_path, capsys):
             archive.add(tmp_path / folder / "Collide", "Collide")
 
     result = answer(capsys, "convert", tmp_path / "downloads", "--out", tmp_path / "set", status=1)
-    assert (result["test"], result["train"], result["readout_trials_passed_over"]) == (1, 1, 1)
+    assert (result["test"], result["train"], result["readout_files_passed_over"]) == (1, 1, 1)
     assert [trial["file"].endswith(broken.name) for trial in result["damaged"]] == [True]
     for split, particles in ("test", 8), ("train", 64):
         file = StimulusSet.open(tmp_path / "set").read(split, "collide.pilot_it2_collision_a_0001")
@@ -83,6 +83,16 @@ def test_archives_are_streamed_and_damage_is_named(tmp_path, capsys):
     archive.write_bytes(archive.read_bytes()[:-100])
     result = answer(capsys, "convert", archive, "--out", tmp_path / "set", status=1)
     assert "cut short" in result["damaged"][0]["reason"]
+
+
+def test_names_that_clash_and_a_contrary_split_are_refused(tmp_path, capsys, refused):
+    write_trial(tmp_path / "train/Drop/a/0000.hdf5", [thing(1)])
+    write_trial(tmp_path / "train/Drop/b/0000.hdf5", [thing(1), thing(2)])
+    write_trial(tmp_path / "train/misc/0001.hdf5", [thing(1)])
+    arguments = "convert", tmp_path / "train", "--out", tmp_path / "set"
+    assert "says train, not test" in refused("physion", *arguments, "--split", "test")
+    clash, unknown = (trial["reason"] for trial in answer(capsys, *arguments, status=1)["damaged"])
+    assert ("another trial of that name" in clash, "scenario is unknown" in unknown) == (True, True)
 
 
 def test_finished_work_is_left_alone(finished):

@@ -6,7 +6,7 @@ from flywill import FlywillError
 from flywill.datasets.physion.ratings import read_ratings
 
 CLEAN = "stimulus,rater,rating\na_0001,Zoë,1\nb_0002,Zoë,5\na_0001,NA,4\n"
-EXPECTED = [("a_0001", "Zoë", 1), ("b_0002", "Zoë", 5), ("a_0001", "NA", 4)]
+EXPECTED = [("a_0001", "zoë", 1), ("b_0002", "zoë", 5), ("a_0001", "na", 4)]
 EXPORT = """\
 ,trial_type,condition,gameID,prolificID,stimulus_name,response,rt,responses,comprehension_check_failed
 0,instructions,,g1,secret,,,9000.5,,
@@ -38,6 +38,11 @@ def read(tmp_path):
         CLEAN.replace("\n", "\r").rstrip(),
         "sep=;\n" + CLEAN.replace(",", ";").replace("4\n", "4,0\n"),
         CLEAN.replace(",", "\t"),
+        CLEAN.replace("Zoë,5", "ZOË,5E+00"),
+        CLEAN.replace("\n", ",main,test\n").replace(
+            "rating,main,test", "rating,condition,trial_type"
+        )
+        + "p,NA,3,Practice,test",
         CLEAN.replace(",", " , ").replace("5\n", '"5.00"\n'),
         "Pilot study, March\n,,\n" + CLEAN.replace("\nb", "\n\n,,\nb") + "\nExported by Ann,,\n",
         CLEAN.replace("stimulus,rater,rating", "Stimulus ID,PARTICIPANT,Rating (1-5)"),
@@ -72,6 +77,7 @@ def test_copies_and_blanks_are_counted_and_left_out(read):
     [
         ([CLEAN + "c,Al,0\n"], "line 5 .* '0': give one from 1 to 5"),
         ([CLEAN + "c,Al,good\n"], "'good'"),
+        ([CLEAN + "c;Al;3\n"], "another separator"),
         ([CLEAN + "c,,3\n"], "names no rater"),
         ([CLEAN + "c,Al,3,5\n"], "more cells than the header"),
         ([CLEAN + 'c,"Al,3\nd,Al,2\n'], "stray quotation mark"),

@@ -10,8 +10,9 @@ from support.particle_scenes import box
 from support.physion_files import FRAMES, thing, unit_box, write_trial
 
 from flywill import FlywillError
-from flywill.datasets.physion.names import scenario_of, split_of, stimulus_id
+from flywill.datasets.physion.names import scenario_of, stimulus_id
 from flywill.datasets.physion.packing import pack
+from flywill.datasets.physion.sources import choose_split
 from flywill.datasets.physion.stimulus import Stimulus
 from flywill.datasets.physion.trial import Mesh, read_trial
 from flywill.datasets.physion.voxels import voxelise
@@ -79,12 +80,13 @@ def test_large_furniture_and_empty_meshes_are_dropped_and_the_rest_is_sampled(pa
             thing(1, "cube", large),
             thing(2, "buddah", large),
             thing(5, "sofa", large),
+            thing(6, "house", (20, 20, 20)),
             thing(4, "vase", mesh=nothing),
             thing(9, "stool"),
         ],
         massless=3,
     )
-    assert (counts(stimulus), stimulus.distractors) == ([4096, 4096, 0, 0, 64], 3)
+    assert (counts(stimulus), stimulus.distractors) == ([4096, 4096, 0, 0, 0, 64], 3)
     positions, _, objects, _ = stimulus.particles(np.array([3]), 1000, np.random.default_rng(0))
     assert np.bincount(objects).tolist() == [1000, 1000, 64]
     assert len(np.unique(positions[0, :1000], axis=0)) == 1000
@@ -116,7 +118,7 @@ def test_missized_meshes_get_the_published_corrections(real_data, tmp_path):
 def test_drape_takes_its_motion_and_its_contacts_from_the_particles(packed):
     block, sheet = 0.7 * box((2, 2, 2), 0), 0.7 * box((40, 1, 40), (-1, 0, -1))
     cloth = thing(2, "cloth_square", particles=lambda n: sheet + np.array([0, 0.3 - 0.01 * n, 0]))
-    stimulus = packed([thing(6, velocity=(9, 9, 9), particles=lambda n: block), cloth])
+    stimulus = packed([thing(6, velocity=(np.nan, 9, 9), particles=lambda n: block), cloth])
     positions, velocities, _, is_cloth = stimulus.particles(np.array([6]), 1000, None)
     assert is_cloth.tolist() == [False] * 8 + [True] * 1600
     assert positions[0, :8] == pytest.approx(box((2, 2, 2), 0), abs=1e-6)
@@ -170,13 +172,13 @@ def test_every_real_id_gives_its_scenario(real_data):
     ("folders", "split"),
     [
         (["hdf5s-redyellow", "Roll"], "test"),
+        (["hdf5s", "Roll_dynamics_training_HDF5s.tar.gz"], "train"),
         (["Drape", "Drape_dynamics_training_HDF5s.tar.gz", "test"], "train"),
         (["Drape", "Drape_readout_training_HDF5s.tar.gz"], "readout"),
-        (["Drape", "latest"], None),
     ],
 )
 def test_the_nearest_folder_that_says_gives_the_split(folders, split):
-    assert split_of(folders) == split
+    assert choose_split(folders, None) == split
 
 
 def test_scene_features_of_a_scene_worked_by_hand():

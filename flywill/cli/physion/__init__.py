@@ -16,5 +16,8 @@ COMMANDS = {
 def add_set_and_model(parser: ArgumentParser) -> None:
     parser.add_argument("folder", metavar="SET", help="A folder made by `flywill physion convert`.")
     parser.add_argument(
-        "--model", metavar="NAME", default=SUPPRESS, help="One of the set's models (default: main)."
+        "--model",
+        metavar="NAME",
+        default=SUPPRESS,
+        help="One of the set's models, if it has several.",
     )

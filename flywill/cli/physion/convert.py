@@ -26,8 +26,8 @@ def show(result: dict[str, Any]) -> str:
     lines = [
         "{folder}: {test} test stimuli, {train} training trials, {converted} new".format_map(result)
     ]
-    if count := result["readout_trials_passed_over"]:
-        lines.append(f"{count} readout trials are not needed, and were passed over")
+    if count := result["readout_files_passed_over"]:
+        lines.append(f"{count} readout files are not needed, and were passed over")
     return "\n".join(lines + ["skipped {file}: {reason}".format_map(d) for d in result["damaged"]])
 
 
