@@ -15,11 +15,14 @@ from flywill.schema import Settings
 
 Width = Annotated[int, Field(ge=1, le=4096)]
 """Of a network's hidden layers."""
-SHORT_EPISODES: Mapping[str, Any] = {
-    "episode_decisions": 10,
-    "rollout": {"episodes": 160, "episodes_per_unit": 8, "warmup_episodes": 80},
-}
-"""For `quick`, where a skill drive is short of examples: five times as many skills in a rollout."""
+
+
+def short_episodes(decisions: int, **ppo: float) -> dict[str, Any]:
+    """`quick`'s decisions cut into more episodes, so that a drive sees more skills played."""
+    more = 50 // decisions
+    rollout = {"episodes": 32 * more, "episodes_per_unit": 8, "warmup_episodes": 16 * more}
+    ppo = {"minibatch_episodes": 4 * more, **ppo}
+    return {"episode_decisions": decisions, "rollout": rollout, "ppo": ppo}
 
 
 class Sizes(NamedTuple):

@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor
 
-from flywill.drives.base import SHORT_EPISODES, Drive, Sizes, Width
+from flywill.drives.base import Drive, Sizes, Width, short_episodes
 from flywill.drives.blocks import Linear, gaussian_log_density, mlp
 from flywill.drives.scales import RootMeanSquareScale
 from flywill.drives.skills import SkillDim, Skills
@@ -25,8 +25,7 @@ class DADS(Drive):
     family = "competency"
     source = "Sharma et al. 2020"
     quick: ClassVar[Mapping[str, Any]] = {
-        **SHORT_EPISODES,
-        "ppo": {"entropy_weight": 0.05, "minibatch_episodes": 20},
+        **short_episodes(10, entropy_weight=0.05),
         "drive_update": {"learning_rate": 1e-3},
         "drive_options": {"width": 64},
     }

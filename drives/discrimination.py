@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from flywill.drives.base import SHORT_EPISODES, Drive
+from flywill.drives.base import Drive, short_episodes
 from flywill.drives.transitions import Transitions
 
 
@@ -37,13 +37,7 @@ class EpisodeDiscrimination(SkillDiscrimination):
     terminal_time_limit = True  # or the critic, which expects the payout, would count it twice
     trains_on_episodes = True
     quick: ClassVar[Mapping[str, Any]] = {
-        **SHORT_EPISODES,
-        "ppo": {
-            "gamma": 0.99,
-            "gae_lambda": 0.95,
-            "entropy_weight": 0.02,
-            "minibatch_episodes": 20,
-        },
+        **short_episodes(10, gamma=0.99, gae_lambda=0.95, entropy_weight=0.02),
         "drive_update": {"steps": 4},
     }
 
