@@ -23,7 +23,6 @@ from flywill.storage.places import local_input
 __all__ = ["compare", "convert", "demo", "generate", "score", "study", "train"]
 
 _DEMO_TRIALS: dict[str, Any] = {"test": 3, "train": 16}
-_DEMO_TRAINING: dict[str, Any] = {"steps": 10_000}
 _DEMO_SCORING: dict[str, Any] = {"grid": (0, 10, 100), "deltas": (5,)}
 
 
@@ -204,6 +203,6 @@ def demo(out: Location = "physion-demo", *, address: str | None = None) -> dict[
     with ray_session(address):
         generate(trials, **_DEMO_TRIALS)
         convert(trials, out=folder)
-        train(folder, **_DEMO_TRAINING)
+        train(folder)
         score(folder, **_DEMO_SCORING)
     return compare(folder, out=out)

@@ -15,9 +15,10 @@ from support.commands import SMOKE, alive, background, outcome, run_flywill, wai
 
 
 def soak(folder, decisions, kills, seed=0):
-    """The run, and how many kills left a checkpoint half written. Every fourth one is a Ctrl-C."""
+    """The run, how many kills tore a checkpoint, and Ray's processes. Every fourth is a Ctrl-C."""
     rng, run, log, torn = random.Random(seed), folder / "run", folder / "log", 0
     arguments = *SMOKE, "--decisions", decisions, "--out", run
+    started = []
 
     def partial_checkpoints():
         entries = os.scandir(run / "checkpoints") if (run / "checkpoints").exists() else ()
@@ -34,21 +35,21 @@ def soak(folder, decisions, kills, seed=0):
                 time.sleep(rng.uniform(0, 1))
             else:
                 time.sleep(rng.uniform(0, 12))
-            started = driver.children(recursive=True)
+            started += driver.children(recursive=True)
             driver.send_signal(signal.SIGINT if kill % 4 == 1 else signal.SIGKILL)
             assert driver.wait(60) in (130, -signal.SIGKILL), log.read_text()
             assert "Traceback" not in log.read_text()
-            wait_until(lambda started=started: not any(map(alive, started)), timeout_s=90)
         torn += bool(partial_checkpoints())
     run_flywill(*arguments)
-    return run, torn
+    return run, torn, started
 
 
 if __name__ == "__main__":
     kills = int(sys.argv[1]) if sys.argv[1:] else 20
     with tempfile.TemporaryDirectory() as scratch:
         run_flywill(*SMOKE, "--decisions", 32 * kills, "--out", f"{scratch}/undisturbed")
-        run, torn = soak(Path(scratch), 32 * kills, kills)
+        run, torn, started = soak(Path(scratch), 32 * kills, kills)
+        wait_until(lambda: not any(map(alive, started)), timeout_s=90)
         found, expected = outcome(run), outcome(f"{scratch}/undisturbed")
     print(f"{kills} kills, {torn} inside a checkpoint's write\n{found}\n{expected} undisturbed")
     sys.exit(found != expected)

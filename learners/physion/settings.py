@@ -15,7 +15,7 @@ ParticleCount = Annotated[int, Field(ge=1, le=20_000)]
 _PRESETS: dict[str, dict[str, Any]] = {
     "paper": {},
     "quick": {
-        "steps": 30_000,
+        "steps": 16_000,
         "width": 64,
         "learning_rate": 1.5e-3,
         "schedule": "linear",

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from soak import soak
-from support.clusters import descendants
+from support.clusters import descendants, end
 from support.commands import SMOKE, alive, background, outcome, run_flywill, wait_until
 
 import flywill
@@ -33,7 +33,9 @@ def test_a_hung_actor_and_a_killed_learner(reference_run, tmp_path):
 
 
 def test_a_driver_killed_inside_a_write_and_then_interrupted(reference_run, tmp_path):
-    run, _ = soak(tmp_path, 64, kills=2)
+    run, _, started = soak(tmp_path, 64, kills=2)
+    for process in started:  # two of Ray's agents would idle for a minute more
+        end(process)
     assert outcome(run) == outcome(reference_run)
 
 
