@@ -32,7 +32,7 @@ def record(
     plan, waiting, divergences = assay.plan, missing[::-1], 0
     shared, monitor = (ray.put(policy.policy_alone()), grooming, plan), Monitor(run_name)
     done = (total - len(missing)) * plan.decisions
-    with ExitStack() as stack:
+    with monitor, ExitStack() as stack:
         progress = stack.enter_context(Progress("assay", total * plan.decisions, done))
         running: dict[ray.ObjectRef, tuple[int, ExitStack, Any]] = {}
         stack.callback(cancel, running)

@@ -91,7 +91,6 @@ class Fleet:
 
     def close(self) -> None:
         self._manager.clear()
-        self._on_review(0, self._replayed)
 
     def _answers(self) -> list[CallResult]:
         # The manager's own wait is for all calls, which would leave a finished actor idle.

@@ -1,5 +1,8 @@
 """A run's figures as Ray metrics. Prometheus knows each as `ray_flywill_NAME`."""
 
+import threading
+from typing import Self
+
 from ray.util.metrics import Gauge
 
 from flywill.storage.run import Metrics
@@ -17,18 +20,32 @@ GAUGES = {
         ("stage",),
     ),
 }
+_REPEAT_EVERY_S = 0.5
 _LOSSES = {"drive": "drive/loss", "policy": "ppo/policy_loss", "value": "ppo/value_loss"}
 
 
 class Monitor:
+    """Ray forgets a gauge once it has been read, so within the block all keep being set."""
+
     def __init__(self, run_name: str) -> None:
         self._gauges = {
             name: Gauge(f"flywill_{name}", text, ("run", *tags)).set_default_tags({"run": run_name})
             for name, (text, tags) in GAUGES.items()
         }
+        self._values: dict[tuple, float] = {}
+        self._ended, self._repeater = threading.Event(), threading.Thread(target=self._repeat)
+
+    def __enter__(self) -> Self:
+        self._repeater.daemon = True
+        self._repeater.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._ended.set()
+        self._repeater.join()
 
     def set(self, name: str, value: float, **tags: str) -> None:
-        self._gauges[name].set(float(value), tags)
+        self._values[name, *tags.items()] = float(value)
 
     def note_fleet(self, live: int, replayed: int) -> None:
         self.set("live_actors", live)
@@ -46,3 +63,8 @@ class Monitor:
         for name, column in _LOSSES.items():
             if column in row:
                 self.set("loss", row[column], of=name)
+
+    def _repeat(self) -> None:
+        while not self._ended.wait(_REPEAT_EVERY_S):
+            for (name, *tags), value in self._values.copy().items():
+                self._gauges[name].set(value, dict(tags))

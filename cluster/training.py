@@ -46,7 +46,7 @@ def train(opened: OpenRun, placement: Placement) -> None:
             return int(most_actors)
         return int(min(most_actors, max(1, cores_to_ask_for() - learner_cores)))
 
-    with ExitStack() as stack:
+    with monitor, ExitStack() as stack:
         state = checkpoint and (checkpoint.snapshot, checkpoint.optimizer)
         start_learner = partial(start, LearnerWorker, "learner", num_gpus=gpus)
         learner = RemoteLearner(start_learner, learner_cores, settings, placement.device, state)

@@ -6,7 +6,6 @@ FROM python:3.12-slim
 ARG TORCH=cpu
 
 # Software OpenGL for videos, and wget for KubeRay's health checks.
-# hadolint ignore=DL3008
 RUN apt-get update \
     && apt-get install -y --no-install-recommends libegl1 libgl1 libgl1-mesa-dri wget \
     && rm -rf /var/lib/apt/lists/*

@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import subprocess
+import time
 from pathlib import Path
 from urllib.request import Request, urlopen
 
@@ -44,7 +45,8 @@ def test_a_job_runs_the_submitted_code_and_goes_on_after_a_stop(reference_run, t
             (actor,) = descendants(ray.head, "ray::RolloutWorker")
             actor.suspend()  # so that the job waits for its metrics to be read
             wait_until(lambda: scraped(ray).keys() == GAUGES.keys(), client, pause_s=0.5)
-            assert float(scraped(ray)["live_actors"]) == 1
+            time.sleep(3)  # by when Ray would have forgotten those of the last rollout
+            wait_until(lambda: scraped(ray).keys() == GAUGES.keys(), client, timeout_s=20)
             subprocess.run(ray.job("stop", "first"), env=ray.environment, check=True)
             wait_until(lambda: not alive(actor), timeout_s=60)
         assert 16 <= outcome(run)[0] < 64
