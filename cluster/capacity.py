@@ -30,6 +30,8 @@ def cores() -> int:
 
 def can_grow() -> bool:
     """Whether an autoscaler is at work. A fixed cluster's stand-in names node types after nodes."""
+    if PRIVATE_CLUSTER in ray.cluster_resources():
+        return False
     if is_autoscaler_v2():
         return True
     return any(not kind.startswith("node_") for kind in _v1_report().get("active_nodes", ()))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from matplotlib.figure import Figure
 
 from flywill.datasets.physion.stimulus import Stimulus
 from flywill.datasets.physion.stimulus_set import StimulusSet
@@ -58,24 +59,12 @@ def physion_report(
     if losses:
         drawn["losses"] = figures.losses(losses)
 
-    ranked_by = (
-        "mean rating"
-        if comparison
-        else next(iter(predictors.matching(ADVERSARIAL) or predictors.learnt[-1:]))
-    )
+    ranked_by = "mean rating"
+    if not comparison:
+        ranked_by = ADVERSARIAL if ADVERSARIAL in predictors.totals else predictors.learnt[-1]
     values = means or {row["stimulus"]: row[ranked_by] for row in rows}
-    order = sorted(
-        (row for row in rows if row["stimulus"] in values), key=lambda row: -values[row["stimulus"]]
-    )
-    shown = []
-    for rank, row in enumerate(order, 1):
-        if min(rank, len(order) + 1 - rank) <= _SHOWN_AT_EACH_END:
-            key = f"{row['scenario']}.{row['stimulus']}"
-            caption = f"{rank}. {row['stimulus']}: {values[row['stimulus']]:.3g}"
-            shown.append(
-                (Stimulus.from_bytes(*stimuli.read("test", key)), caption, scores.per_step(key))
-            )
-    drawn["extremes"] = figures.stimuli_over_time(shown)
+    keys = {row["stimulus"]: "{scenario}.{stimulus}".format_map(row) for row in rows}
+    drawn["extremes"] = _extremes(stimuli, scores, keys, values)
 
     by_predictor: dict[str, dict[str, Any]] = defaultdict(dict)
     if comparison:
@@ -105,6 +94,18 @@ def physion_report(
         searches=[own for own in ranked if own[OVERALL]["kind"] == "search"],
         pictures={name: exports.figure(name, figure) for name, figure in drawn.items()},
     )
+
+
+def _extremes(
+    stimuli: StimulusSet, scores: Scores, keys: dict[str, str], values: dict[str, float]
+) -> Figure:
+    shown = []
+    for rank, name in enumerate(sorted(values, key=values.__getitem__, reverse=True), 1):
+        if min(rank, len(values) + 1 - rank) <= _SHOWN_AT_EACH_END:
+            stimulus = Stimulus.from_bytes(*stimuli.read("test", keys[name]))
+            caption = f"{rank}. {name}: {values[name]:.3g}"
+            shown.append((stimulus, caption, scores.per_step(keys[name])))
+    return figures.stimuli_over_time(shown)
 
 
 def _groups(predictors: Predictors) -> dict[str, Predictors]:
