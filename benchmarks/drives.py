@@ -77,7 +77,8 @@ def _drive_ms(name: str, preset: str, episodes: Episodes) -> float:
     learner, actor = Learner(settings, settings, 0), RolloutActor(settings, 0, None).agent
     skills = learner.agent.drive.skills.draw(rng, _EPISODES)
     episodes = episodes._replace(skills=skills)
-    rollout = Episodes.join([episodes] * (settings.rollout.episodes // _EPISODES))
+    decisions = settings.rollout.episodes * settings.episode_decisions
+    rollout = Episodes.join([episodes] * round(decisions / (_EPISODES * episodes.lengths.max())))
     for _ in range(8 if learner.agent.drive.memory else 1):  # so that a memory is full
         learner.warm_up(episodes)
 

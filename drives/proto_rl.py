@@ -25,8 +25,8 @@ class ProtoRL(Drive):
     family = "entropy"
     source = "Yarats et al. 2021"
     memory: Memory
-    # At the usual rate, its embedding stays collapsed for a thousand steps.
-    quick: ClassVar[Mapping[str, Any]] = {"drive_update": {"learning_rate": 1e-3}}
+    # Its embedding first collapses, and at the usual pace stays so for most of a run.
+    quick: ClassVar[Mapping[str, Any]] = {"drive_update": {"steps": 48, "learning_rate": 1e-3}}
 
     class Options(Drive.Options):
         prototypes: Width = 512
