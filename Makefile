@@ -10,8 +10,9 @@ install: .venv/.installed
 demo: install
 	$(BIN)/flywill demo
 
+# Two files at a time, since many tests wait for Ray. Idle torch threads must then not spin.
 test: install
-	$(BIN)/pytest
+	OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .
