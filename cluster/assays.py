@@ -57,7 +57,8 @@ def record(
             append(stretch)
             if place is None:
                 files.close()
-            divergences += stretch.activity["diverged"].to_numpy().sum()
+            # Not to_numpy, which imports pandas, and swallows a Ctrl-C while it does.
+            divergences += sum(stretch.activity["diverged"].to_pylist())
             monitor.set("physics_failures", divergences, stage="assay")
             progress.advance(len(stretch.activity))
 
