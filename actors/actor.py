@@ -6,10 +6,10 @@ import numpy as np
 import torch
 
 from flywill.actors.units import Unit
+from flywill.agent.agent import Agent, Snapshot, load
 from flywill.agent.episodes import Episodes
 from flywill.agent.policy import sample_primitive
 from flywill.agent.seeds import Stream, generator, seed_torch
-from flywill.agent.snapshot import Agent, Snapshot, load
 from flywill.drives.registry import DriveSettings
 from flywill.drives.skills import Skills
 from flywill.errors import FlywillError

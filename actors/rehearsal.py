@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from flywill.agent.snapshot import SIZES
+from flywill.agent.agent import SIZES
 from flywill.drives.base import Drive
 from flywill.drives.registry import DriveSettings
 from flywill.drives.skills import Skills

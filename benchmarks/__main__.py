@@ -7,6 +7,7 @@ from importlib import import_module
 
 NAMES = (
     "startup",
+    "commands",
     "arena",
     "ball",
     "memory",
@@ -19,7 +20,7 @@ NAMES = (
     "rlexplore",
     "analysis",
     "physion",
-    "coordinator",
+    "fleet",
 )
 
 
@@ -43,4 +44,5 @@ if unknown := set(names) - set(NAMES):
 if len(names) == 1:
     sys.exit(not meets_targets(names[0]))
 # A process each, so that none inherits another's memory or threads.
-sys.exit(max(subprocess.call([sys.executable, "-m", "benchmarks", name]) for name in names))
+statuses = [subprocess.call([sys.executable, "-m", "benchmarks", name]) for name in names]
+sys.exit(any(statuses))

@@ -4,10 +4,9 @@ Its layers have their real widths, and are mixed from 16 slow sources. Making th
 place of reading them.
 """
 
-import resource
 from collections.abc import Iterator
 
-from benchmarks.measure import Figure, timed_ms
+from benchmarks.measure import Figure, peak_gb, timed_ms
 from flywill.cluster.fan_out import fan_out
 from flywill.cluster.session import ray_session
 from flywill.evaluation.analysis import analyse
@@ -23,10 +22,10 @@ def figures() -> Iterator[Figure]:
         plain_s = _seconds(_rollouts(9), nulls=0)
         yield Figure("All but the nulls, 9 x 30 minutes", plain_s, "s", at_most=60)
         yield Figure("  with 199 nulls", _seconds(_rollouts(9), nulls=199), "s", at_most=600)
-        yield Figure("  the driver's peak memory", usual_gb := _peak_gb(), "GB")
+        yield Figure("  the driver's peak memory", usual_gb := peak_gb(), "GB")
         larger = _seconds(_rollouts(90), nulls=0) / plain_s
         yield Figure("Ten times the rollouts: time", larger, "x", at_most=12)
-        yield Figure("  the driver's peak memory", _peak_gb() / usual_gb, "x", at_most=12)
+        yield Figure("  the driver's peak memory", peak_gb() / usual_gb, "x", at_most=12)
 
 
 def _rollouts(count: int) -> list[Recording]:
@@ -35,7 +34,3 @@ def _rollouts(count: int) -> list[Recording]:
 
 def _seconds(recordings: list[Recording], nulls: int) -> float:
     return timed_ms(analyse, recordings, AnalysisSettings(nulls=nulls), fan_out) / 1000
-
-
-def _peak_gb() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import gymnasium
 import numpy as np
 
-from benchmarks.measure import Figure, Replay, timed_ms
+from benchmarks.floor import Replay
+from benchmarks.measure import Figure, timed_ms
 from flywill.worlds.arena import Arena
 from flywill.worlds.interface import Primitive
 from flywill.worlds.settings import WorldSettings

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 
-from benchmarks.measure import Figure, Replay, timed_ms
-from flywill.agent.snapshot import Agent
+from benchmarks.floor import Replay
+from benchmarks.measure import Figure, timed_ms
+from flywill.agent.agent import Agent
 from flywill.drives.registry import DriveSettings
 from flywill.evaluation.assay import Assay, Plan
 from flywill.evaluation.ball_rollout import BallRollout

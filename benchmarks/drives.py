@@ -7,7 +7,7 @@ repeated to fill a rollout.
 
 import tempfile
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import cache
 
 import numpy as np
 import torch
@@ -15,8 +15,8 @@ import torch
 from benchmarks.measure import Figure, timed_ms
 from flywill.actors.actor import RolloutActor
 from flywill.actors.units import Unit
+from flywill.agent.agent import Agent, load
 from flywill.agent.episodes import Episodes
-from flywill.agent.snapshot import load
 from flywill.cluster.settings import RunSettings, new_settings
 from flywill.drives.registry import DRIVES
 from flywill.learners.learner import Learner
@@ -27,28 +27,23 @@ _EPISODES = 32
 _REPEATS = 5
 
 
-class _Plain(NamedTuple):
-    """Training without a drive."""
-
-    episodes: Episodes
-    decision_ms: float
-
-
 def figures() -> Iterator[Figure]:
-    exact, fast = _plain("paper", "exact", episodes=4), _plain("paper", "fast", _EPISODES)
-    quick = _plain("quick", "fast", _EPISODES)
-    for name, plain in (("paper, exact", exact), ("paper, fast", fast), ("quick", quick)):
-        yield Figure(f"A decision without a drive: {name}", plain.decision_ms, "ms")
-    none_ms = {preset: _drive_ms("none", preset, fast.episodes) for preset in ("paper", "quick")}
+    plain_ms = {
+        "paper, exact": _plain_ms("paper", "exact", episodes=4),
+        "paper, fast": _plain_ms("paper", "fast", _EPISODES),
+        "quick": _plain_ms("quick", "fast", _EPISODES),
+    }
+    for name, ms in plain_ms.items():
+        yield Figure(f"A decision without a drive: {name}", ms, "ms")
+    exact_ms, fast_ms, _ = plain_ms.values()
+    none_ms = {preset: _drive_ms("none", preset) for preset in ("paper", "quick")}
     for name in DRIVES:
         if name != "none":
-            paper_ms, quick_ms = (
-                _drive_ms(name, p, fast.episodes) - ms for p, ms in none_ms.items()
-            )
+            paper_ms, quick_ms = (_drive_ms(name, p) - ms for p, ms in none_ms.items())
             yield Figure(f"{name}, per decision", 1000 * paper_ms, "us")
-            yield Figure("  of exact training", 100 * paper_ms / exact.decision_ms, "%", at_most=5)
-            yield Figure("  of fast training", 100 * paper_ms / fast.decision_ms, "%", at_most=15)
-            yield Figure("  under quick", 100 * quick_ms / quick.decision_ms, "%")
+            yield Figure("  of exact training", 100 * paper_ms / exact_ms, "%", at_most=5)
+            yield Figure("  of fast training", 100 * paper_ms / fast_ms, "%", at_most=15)
+            yield Figure("  under quick", 100 * quick_ms / plain_ms["quick"], "%")
 
 
 def _settings(drive: str, preset: str, physics: str = "fast") -> RunSettings:
@@ -56,9 +51,10 @@ def _settings(drive: str, preset: str, physics: str = "fast") -> RunSettings:
     return new_settings({"drive": drive, "preset": preset, "physics": physics, **fixed})
 
 
-def _plain(preset: str, physics: str, episodes: int) -> _Plain:
+def _plain_ms(preset: str, physics: str, episodes: int) -> float:
+    """Per decision of training without a drive."""
     settings = _settings("none", preset, physics)
-    learner = Learner(settings, settings, 0)
+    learner = Learner(settings, 0)
     actor, snapshot = RolloutActor(settings, 0, lambda: Arena(settings)), learner.snapshot()
     size, units = settings.rollout.episodes_per_unit, []
     learner.warm_up(actor.play(snapshot, Unit(0, range(size))))
@@ -68,15 +64,22 @@ def _plain(preset: str, physics: str, episodes: int) -> _Plain:
             units.append(actor.play(snapshot, Unit(1, range(first, first + size))))
 
     play_ms, played = timed_ms(play), Episodes.join(units)
-    return _Plain(played, (play_ms + timed_ms(learner.update, played, 1)) / played.decisions)
+    return (play_ms + timed_ms(learner.update, played, 1)) / played.decisions
 
 
-def _drive_ms(name: str, preset: str, episodes: Episodes) -> float:
+@cache
+def _played(episode_decisions: int) -> Episodes:
+    settings = new_settings({"drive": "none", "episode_decisions": episode_decisions})
+    actor = RolloutActor(settings, 0, lambda: Arena(settings))
+    return actor.play(actor.agent.snapshot(), Unit(1, range(_EPISODES)))
+
+
+def _drive_ms(name: str, preset: str) -> float:
     """Per decision."""
     settings, rng = _settings(name, preset), np.random.default_rng(0)
-    learner, actor = Learner(settings, settings, 0), RolloutActor(settings, 0, None).agent
-    skills = learner.agent.drive.skills.draw(rng, _EPISODES)
-    episodes = episodes._replace(skills=skills)
+    learner, agent = Learner(settings, 0), Agent(settings)
+    episodes = _played(settings.episode_decisions)
+    episodes = episodes._replace(skills=learner.agent.drive.skills.draw(rng, _EPISODES))
     decisions = settings.rollout.episodes * settings.episode_decisions
     rollout = Episodes.join([episodes] * round(decisions / (_EPISODES * episodes.lengths.max())))
     for _ in range(8 if learner.agent.drive.memory else 1):  # so that a memory is full
@@ -96,7 +99,7 @@ def _drive_ms(name: str, preset: str, episodes: Episodes) -> float:
 
     @torch.no_grad()
     def score() -> None:
-        load(actor, snapshot).drive.score(actor.transitions(unit, features))
+        load(agent, snapshot).drive.score(agent.transitions(unit, features))
 
     score_ms = np.median([timed_ms(score) for _ in range(_REPEATS)])
     return learn_ms / rollout.decisions + score_ms / unit.decisions

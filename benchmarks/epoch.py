@@ -27,7 +27,7 @@ def figures() -> Iterator[Figure]:
                 "learner": {"threads": 2, "precision": precision},
             }
         )
-        learner = Learner(settings, settings, 0)
+        learner = Learner(settings, 0)
         rollout = synthetic_rollout(settings, learner, _EPISODES)
         weights = np.ones(rollout.decisions, np.float32)
         epochs[precision] = partial(learner._ppo.learn, rollout, weights, np.random.default_rng(0))

@@ -1,14 +1,12 @@
 """One update on a full `paper` rollout of synthetic episodes, on a GPU if there is one."""
 
 import math
-import resource
-import sys
 from collections.abc import Iterator
 
 import numpy as np
 import torch
 
-from benchmarks.measure import Figure, timed_ms
+from benchmarks.measure import Figure, peak_gb, timed_ms
 from flywill.actors.actor import RolloutActor
 from flywill.actors.units import Unit
 from flywill.agent.episodes import Episodes
@@ -39,16 +37,13 @@ def figures() -> Iterator[Figure]:
     # No early stop, so that all ten epochs count.
     settings = new_settings({"preset": "paper", "ppo": {"target_kl": 1e9}})
     device = "cuda" if torch.cuda.is_available() else "cpu"
-    learner = Learner(settings, settings, 0, device)
+    learner = Learner(settings, 0, device)
     rollout = synthetic_rollout(settings, learner, settings.rollout.episodes)
     assert rollout.decisions == 204_800
 
     yield Figure(
         f"Update on a paper rollout, {device}", timed_ms(learner.update, rollout, 1) / 1000, "s"
     )
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    yield Figure(
-        "  peak memory", peak / (1e9 if sys.platform == "darwin" else 1e6), "GB", at_most=4
-    )
+    yield Figure("  peak memory", peak_gb(), "GB", at_most=4)
     if device == "cuda":
         yield Figure("  peak GPU memory", torch.cuda.max_memory_allocated() / 1e9, "GB", at_most=4)

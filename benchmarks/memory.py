@@ -5,7 +5,7 @@ from typing import Any
 
 from benchmarks.measure import Figure
 from flywill.actors.units import Unit
-from flywill.agent.snapshot import Agent
+from flywill.agent.agent import Agent
 from flywill.cluster.session import ray_session
 from flywill.cluster.settings import new_settings
 

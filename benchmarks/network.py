@@ -11,7 +11,7 @@ from ray._private.node import Node
 from ray._private.parameter import RayParams
 
 from benchmarks.measure import Figure
-from flywill.agent.snapshot import Agent
+from flywill.agent.agent import Agent
 from flywill.cluster.fleet import Fleet
 from flywill.cluster.session import ray_session
 from flywill.cluster.settings import new_settings

@@ -3,14 +3,13 @@
 The scenes are synthetic, and every object in them moves, so that resting ones save nothing.
 """
 
-import resource
 import time
 from collections.abc import Iterator
 
 import numpy as np
 import torch
 
-from benchmarks.measure import Figure, timed_ms
+from benchmarks.measure import Figure, peak_gb, timed_ms
 from flywill.drives.physion import DPINet
 from flywill.drives.physion.motion import Motion
 from flywill.drives.physion.rewards import rewards
@@ -31,10 +30,10 @@ def figures() -> Iterator[Figure]:
     torch.set_num_threads(1)
     model = DPINet()
     model.predict(*_motion(900).scene(0))
-    before_gb = _peak_gb()
+    before_gb = peak_gb()
     seconds = timed_ms(model.predict, *_motion(30_000).scene(0)) / 1000
     yield Figure("A pass over 30,000 particles", seconds, "s")
-    yield Figure("  the memory that it adds", _peak_gb() - before_gb, "GB", at_most=1.5)
+    yield Figure("  the memory that it adds", peak_gb() - before_gb, "GB", at_most=1.5)
 
     for particles in 900, 2500:
         motion = _motion(particles)
@@ -68,7 +67,3 @@ def _motion(particles: int) -> Motion:
     for index, cells in enumerate(others):
         parts.append((box(cells, (0.8 * index + 0.01, 0.062, 0.01)), (0.3, 0, 0.1 * index), False))
     return drifting(parts, _STEPS)
-
-
-def _peak_gb() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6

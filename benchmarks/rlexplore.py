@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 from benchmarks.measure import Figure, timed_ms
-from flywill.agent.snapshot import SIZES
+from flywill.agent.agent import SIZES
 from flywill.drives.registry import DriveSettings
 from flywill.learners.drive_updates import descend, drive_optimizer
 from tests.support.toy_steps import episodes

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.measure import Figure
-from flywill.agent.snapshot import Agent
+from flywill.agent.agent import Agent
 from flywill.cluster.session import ray_session
 from flywill.cluster.settings import new_settings
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from calibration.gate import Check, gate
 from calibration.trials import Purpose, Scene, play_on_all_cores
 from flywill.storage.run import Run
-from flywill.worlds.coarse import FAST
+from flywill.worlds.fast import FAST
 from flywill.worlds.interface import SAMPLES_PER_DECISION
 
 _STAGES = ["gait", "obstacles"]

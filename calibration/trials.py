@@ -8,14 +8,12 @@ import joblib
 import numpy as np
 
 from flywill.worlds.arena import Arena
-from flywill.worlds.body import ACTUATED_DOFS
-from flywill.worlds.coarse import CoarseParameters
-from flywill.worlds.interface import DECISION_S, PROPRIOCEPTION_DIM, Ending, Primitive
+from flywill.worlds.fast import FastParameters
+from flywill.worlds.interface import DECISION_S, PROPRIOCEPTION_DIM, THORAX, Ending, Primitive
 from flywill.worlds.layout import OBSTACLE_RADIUS_MM, Layout
 from flywill.worlds.settings import WorldSettings
 
 DECISIONS = 50
-JOINTS = len(ACTUATED_DOFS)
 
 
 class Purpose(IntEnum):
@@ -66,7 +64,7 @@ class Motion(NamedTuple):
     @property
     def uprightness(self) -> np.ndarray:
         """The vertical part of the thorax's up vector: below 0 the fly is on its back."""
-        return -self.proprioception[..., 2 * JOINTS + 3]
+        return -self.proprioception[..., THORAX.start + 3]
 
     @property
     def flipped(self) -> np.ndarray:
@@ -80,11 +78,11 @@ class Motion(NamedTuple):
 
 
 def play(
-    coarse: CoarseParameters | None, purpose: Purpose, trials: Iterable[int], scene: Scene
+    fast: FastParameters | None, purpose: Purpose, trials: Iterable[int], scene: Scene
 ) -> Motion:
-    """Play trials in a coarse model, or in the exact one."""
-    settings = WorldSettings(physics="fast" if coarse else "exact", **_WORLDS[scene])
-    arena = Arena(settings, fast=coarse) if coarse else Arena(settings)
+    """Play trials in a fast model, or in the exact one."""
+    settings = WorldSettings(physics="fast" if fast else "exact", **_WORLDS[scene])
+    arena = Arena(settings, fast=fast) if fast else Arena(settings)
     played = []
     for trial in trials:
         rng = np.random.default_rng([purpose, scene, trial])
@@ -97,10 +95,10 @@ def play(
 
 
 def play_on_all_cores(
-    coarse: CoarseParameters | None, purpose: Purpose, trials: int, scene: Scene
+    fast: FastParameters | None, purpose: Purpose, trials: int, scene: Scene
 ) -> Motion:
     played = joblib.Parallel(-1)(
-        joblib.delayed(play)(coarse, purpose, [trial], scene) for trial in range(trials)
+        joblib.delayed(play)(fast, purpose, [trial], scene) for trial in range(trials)
     )
     return Motion(*map(np.concatenate, zip(*played, strict=True)))
 

@@ -42,8 +42,8 @@ def record(
             return submit(f"{run_name} ball rollout {index}", _walk, *arguments)
 
         while waiting or running:
-            # No more than can run at once: an interrupted assay keeps only its whole rollouts.
-            while waiting and len(running) < cores_to_ask_for():
+            at_once = rollouts_at_once(len(waiting) + len(running), cores_to_ask_for())
+            while waiting and len(running) < at_once:
                 index, files = waiting.pop(), stack.enter_context(ExitStack())
                 running[go_on(index, None)] = (
                     index,
@@ -61,6 +61,14 @@ def record(
             divergences += sum(stretch.activity["diverged"].to_pylist())
             monitor.set("physics_failures", divergences, stage="assay")
             progress.advance(len(stretch.activity))
+
+
+def rollouts_at_once(unfinished: int, cores: int) -> int:
+    """One a core, because an interrupted assay keeps only its whole rollouts.
+
+    The last few take turns instead, or nine rollouts would keep eight cores for twice as long.
+    """
+    return unfinished if unfinished < 2 * cores else cores
 
 
 def _walk(

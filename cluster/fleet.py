@@ -10,8 +10,8 @@ import ray
 from ray.rllib.utils.actor_manager import CallResult, FaultTolerantActorManager
 
 from flywill.actors.units import Unit
+from flywill.agent.agent import Snapshot
 from flywill.agent.episodes import Episodes
-from flywill.agent.snapshot import Snapshot
 from flywill.cluster.capacity import PATIENCE_S, shortage
 from flywill.cluster.failures import explain, is_loss
 from flywill.progress import say

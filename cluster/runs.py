@@ -99,7 +99,7 @@ def _keep_drive_source(run: Run, drive_file: DriveFile, trained: bool) -> None:
     elif not drive_file.same_code(stored):
         raise FlywillError(
             f"{drive_file.file_name} has changed since this run began: choose another --out, "
-            f"resume with --drive {run.drive_path}:{drive_file.class_name}, "
+            f"resume with the run's copy, {run.drive_path}, "
             "or delete that copy to go on with the new code"
         )
 

@@ -21,7 +21,7 @@ LEARNERS_SHARING_A_GPU = 4
 
 # Under `uv run`, Ray would upload the working directory and install into each worker.
 _ALWAYS = {"RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}
-_LOCAL_ONLY = _ALWAYS | {
+LOCAL_ONLY = _ALWAYS | {
     # Bind loopback alone, and do not probe a route to the internet to find an address.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -58,7 +58,7 @@ class Placement(DeviceChoice):
 def ray_session(address: str | None = None) -> Iterator[None]:
     """Ray is running inside this block, and is left as it was found."""
     address = address or os.environ.get("RAY_ADDRESS") or "local"
-    with _environment(_LOCAL_ONLY if address == "local" else _ALWAYS):
+    with _environment(LOCAL_ONLY if address == "local" else _ALWAYS):
         import ray
 
         if ray.is_initialized():

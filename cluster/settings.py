@@ -10,8 +10,8 @@ from pydantic import Field
 
 from flywill.actors.units import RolloutSettings
 from flywill.cluster.cores import usable_cores
+from flywill.drives import quick
 from flywill.drives.own import DriveFile, names_a_file
-from flywill.drives.registry import DriveSettings
 from flywill.errors import FlywillError
 from flywill.learners.settings import LearnerSettings
 from flywill.schema import Seed
@@ -24,7 +24,7 @@ type Values = Mapping[str, Any]
 _MOST_DEFAULT_THREADS = 8
 
 
-class RunSettings(LearnerSettings, WorldSettings, DriveSettings):
+class RunSettings(LearnerSettings, WorldSettings):
     preset: Literal["quick", "paper", "smoke"] = "quick"
     """The defaults to start from: for a laptop, as published, or for tests."""
     seed: Seed = 0
@@ -44,11 +44,15 @@ PRESETS: dict[str, Values] = {
     "quick": {
         "decisions": 200_000,
         "physics": "fast",
-        "rollout": {"episodes": 32, "episodes_per_unit": 2, "warmup_episodes": 16},
+        "rollout": {
+            "episodes": quick.EPISODES,
+            "episodes_per_unit": 2,
+            "warmup_episodes": quick.WARMUP_EPISODES,
+        },
         "skill_gain": 32,
         "ppo": {
             "epochs": 2,
-            "minibatch_episodes": 4,
+            "minibatch_episodes": quick.MINIBATCH_EPISODES,
             "learning_rate": 1e-3,
             "gamma": 0.5,
             "gae_lambda": 0,

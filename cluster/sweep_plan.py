@@ -19,7 +19,7 @@ from flywill.cluster.settings import (
 )
 from flywill.drives.registry import PAPERS_DRIVES
 from flywill.errors import FlywillError
-from flywill.evaluation.settings import PUBLISHED_ROLLOUTS, AssaySettings
+from flywill.evaluation.settings import AssaySettings
 from flywill.schema import Seed, Settings
 from flywill.storage.folder import Folder, Location
 from flywill.storage.run import MILESTONES, Run
@@ -27,7 +27,7 @@ from flywill.storage.toml import read_toml
 
 MAX_MEMBERS = 2000
 # Measured core time of a decision; see docs/performance.md.
-_PLAYING_MS, _EPOCH_MS, _BALL_MS = {"exact": 48.5, "fast": 6.0}, 0.335, 36
+PLAYING_MS, _EPOCH_MS, _BALL_MS = {"exact": 48.5, "fast": 6.0}, 0.335, 36
 _CONTROLS: dict[str, Values] = {
     "untrained": {"drive": "none", "decisions": 0},
     "untrained-skill": {"drive": "diayn", "decisions": 0},
@@ -132,13 +132,12 @@ def _member(run: Run, train: dict[str, Any], assays: list[dict[str, Any]], named
         settings = new_settings(train, drive_file)
     decisions = max(0, settings.decisions - (checkpoint.decisions if checkpoint else 0))
     trained = checkpoint is not None and not decisions
-    left_ms = decisions * (_PLAYING_MS[settings.physics] + settings.ppo.epochs * _EPOCH_MS)
+    left_ms = decisions * (PLAYING_MS[settings.physics] + settings.ppo.epochs * _EPOCH_MS)
     for assay in map(AssaySettings.parse, assays):
         kept = [0, *(mark for mark in MILESTONES if mark < settings.decisions), settings.decisions]
         if assay.at not in (None, *kept, *run.milestones()):
             raise FlywillError(f"there will be no policy at {assay.at}: choose from {kept}")
-        listed = assay.skills if isinstance(assay.skills, tuple) else ()
-        missing = assay.rollouts or len(listed) or PUBLISHED_ROLLOUTS
+        missing = assay.rollout_count
         if trained:
             with suppress(FlywillError):
                 plan, count = plan_assay(run.policy_at(assay.at), assay)

@@ -60,7 +60,7 @@ class LearnerWorker:
         has_gpu = bool(ray.get_gpu_ids()) and torch.cuda.is_available()
         if device == "cuda" and not has_gpu:
             raise FlywillError("torch cannot use the GPU: install its CUDA build, or drop --device")
-        self._learner = Learner(settings, settings, settings.seed, "cuda" if has_gpu else "cpu")
+        self._learner = Learner(settings, settings.seed, "cuda" if has_gpu else "cpu")
         self._settings = settings
         if state is not None:
             self._learner.restore(*state)

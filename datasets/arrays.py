@@ -1,5 +1,6 @@
 """Read a fly that its user has extracted into a NumPy `.npz` file."""
 
+import zlib
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
@@ -25,7 +26,9 @@ def read_arrays(path: Path, with_imaging: bool) -> tuple[BallMotion, Imaging | N
         def numbers(name: str, axes: int, dtype: type = float) -> np.ndarray:
             try:
                 values = arrays[name].astype(dtype, copy=False)
-            except (KeyError, ValueError, BadZipFile):
+            except (BadZipFile, zlib.error):
+                raise FlywillError(f"its array {name} is damaged: write the file again") from None
+            except (KeyError, ValueError):
                 raise FlywillError(f"it has no array of numbers named {name}: add it") from None
             if values.ndim != axes or not values.size:
                 raise FlywillError(f"{name} has the shape {values.shape}: give it {axes} axes")

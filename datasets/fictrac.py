@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from flywill.cells import as_number, split_cells
 from flywill.datasets.motion import LONGEST_S, BallMotion
 from flywill.errors import FlywillError
 
@@ -85,7 +86,7 @@ def _find_data(lines: list[str]) -> tuple[int, str]:
     """The first line that is mostly numbers, and its separator."""
     for index, line in enumerate(lines):
         for separator in _SEPARATORS:
-            numbers = list(map(_number, _cells(line, separator)))
+            numbers = list(map(as_number, _cells(line, separator)))
             # pandas names columns 0, 1, 2 and so on.
             numbered = (np.diff(numbers) == 1).sum() > len(numbers) / 2
             finite = np.isfinite(numbers)
@@ -95,18 +96,10 @@ def _find_data(lines: list[str]) -> tuple[int, str]:
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    cells = split_cells(line, separator)
     while cells and not cells[-1].strip():
         cells.pop()
     return cells
-
-
-def _number(cell: str) -> float:
-    # FicTrac's angles are below 1,000, so a comma within a cell is a decimal mark.
-    try:
-        return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
-    except ValueError:
-        return math.nan
 
 
 def _table(rows: Iterator[Row]) -> np.ndarray:
@@ -120,7 +113,7 @@ def _table(rows: Iterator[Row]) -> np.ndarray:
             raise FlywillError(
                 f"line {line} has {len(cells)} cells, not {width}: correct or remove that line"
             )
-        table.append([line, *(_number(cells[column - 1]) for column in columns)])
+        table.append([line, *(as_number(cells[column - 1]) for column in columns)])
         if not math.isfinite(sum(table[-1])):
             column = columns[np.isfinite(table[-1][1:]).argmin()]
             raise FlywillError(
@@ -132,7 +125,7 @@ def _table(rows: Iterator[Row]) -> np.ndarray:
 
 def _added_columns(rows: list[list[str]]) -> int:
     """How many come before FicTrac's own, which show themselves by their speed."""
-    columns = np.array([list(map(_number, cells)) for cells in rows]).T
+    columns = np.array([list(map(as_number, cells)) for cells in rows]).T
     for added in range(len(columns) - _COLUMNS.start + 1):
         if _speed_fits(*columns[[added + n - 1 for n in (*_LAB_ROTATION[:2], _SPEED)]]):
             return added

@@ -1,5 +1,6 @@
 """The voxels of a brain region in both hemispheres, and the label volume that marks them."""
 
+import zlib
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,6 +8,9 @@ import nibabel
 import numpy as np
 
 from flywill.errors import FlywillError
+
+# A surface, such as a .gii file, loads but has no `dataobj`.
+_UNREADABLE = nibabel.filebasedimages.ImageFileError, AttributeError, EOFError, OSError, zlib.error
 
 
 class Imaging(NamedTuple):
@@ -22,7 +26,7 @@ def read_regions(path: Path, labels: tuple[int, int]) -> np.ndarray:
     """A mask for each label, from a NIfTI volume."""
     try:
         volume = np.asanyarray(nibabel.load(path).dataobj).squeeze()  # type: ignore[attr-defined]
-    except (nibabel.filebasedimages.ImageFileError, OSError, EOFError) as error:
+    except _UNREADABLE as error:
         raise FlywillError(f"cannot read {path} ({error}): name a NIfTI label volume") from None
     if volume.ndim != 3:
         raise FlywillError(f"{path} has {volume.ndim} axes: name a volume of labels, with three")

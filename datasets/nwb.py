@@ -46,7 +46,9 @@ def _series(file: h5py.File, name: str, axes: int) -> h5py.Group:
 def _times_s(series: h5py.Group) -> np.ndarray:
     if "timestamps" in series:
         return series["timestamps"][:]
-    start = series["starting_time"]
+    start = series.get("starting_time")
+    if start is None or "rate" not in start.attrs:
+        raise FlywillError(f"{series.name} has neither timestamps nor a rate: add one of them")
     return start[()] + np.arange(len(series["data"])) / float(start.attrs["rate"])
 
 

@@ -7,7 +7,7 @@ on its own reward, it could earn by fleeing the memory, with no exploration at a
 from torch import Tensor
 
 from flywill.drives.base import Drive, Sizes, Width
-from flywill.drives.blocks import Unit, mlp
+from flywill.drives.blocks import UnitLength, mlp
 from flywill.drives.dynamics import ICMLosses
 from flywill.drives.memory import Memory
 from flywill.drives.particles import ParticleEntropy
@@ -24,7 +24,7 @@ class APT(ParticleEntropy):
     def __init__(self, options: Options, sizes: Sizes) -> None:
         super().__init__(options, sizes)
         width = options.width
-        embedding = mlp(sizes.features, width, width, width).append(Unit())
+        embedding = mlp(sizes.features, width, width, width).append(UnitLength())
         self.models = ICMLosses(embedding, width, sizes)
         self.memory = Memory(embedding, width, sizes.observations)
 

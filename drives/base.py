@@ -17,14 +17,6 @@ Width = Annotated[int, Field(ge=1, le=4096)]
 """Of a network's hidden layers."""
 
 
-def short_episodes(decisions: int, **ppo: float) -> dict[str, Any]:
-    """`quick`'s decisions cut into more episodes, so that a drive sees more skills played."""
-    more = 50 // decisions
-    rollout = {"episodes": 32 * more, "episodes_per_unit": 8, "warmup_episodes": 16 * more}
-    ppo = {"minibatch_episodes": 4 * more, **ppo}
-    return {"episode_decisions": decisions, "rollout": rollout, "ppo": ppo}
-
-
 class Sizes(NamedTuple):
     features: int
     """Of a state, as this drive sees it."""

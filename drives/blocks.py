@@ -61,7 +61,7 @@ def disagreement(predictions: Tensor) -> Tensor:
     return mse(predictions, predictions.mean(0)).mean(0)
 
 
-class Unit(nn.Module):
+class UnitLength(nn.Module):
     """Scales each row to length 1."""
 
     def forward(self, rows: Tensor) -> Tensor:

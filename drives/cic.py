@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 from torch import Tensor
 
 from flywill.drives.base import Drive, Sizes, Width
-from flywill.drives.blocks import Unit, contrastive_loss, joined, mlp
+from flywill.drives.blocks import UnitLength, contrastive_loss, joined, mlp
 from flywill.drives.memory import Memory
 from flywill.drives.particles import ParticleEntropy
 from flywill.drives.skills import SkillDim, Skills
@@ -35,8 +35,8 @@ class CIC(ParticleEntropy):
         self.skills = Skills(prior="box", dim=options.skill_dim, bounds=(0, 1), horizon=50)
         widths = options.width, options.width, _EMBEDDING_DIM
         self.embedding = mlp(sizes.features, *widths)
-        self.transition_code = mlp(2 * _EMBEDDING_DIM, *widths).append(Unit())
-        self.skill_code = mlp(options.skill_dim, *widths).append(Unit())
+        self.transition_code = mlp(2 * _EMBEDDING_DIM, *widths).append(UnitLength())
+        self.skill_code = mlp(options.skill_dim, *widths).append(UnitLength())
         self.memory = Memory(self.embedding, _EMBEDDING_DIM, sizes.observations)
 
     def loss(self, steps: Transitions) -> Tensor:

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from flywill.drives.base import Drive, Sizes, Width
-from flywill.drives.blocks import Unit, contrastive_loss, joined, mlp
+from flywill.drives.blocks import UnitLength, contrastive_loss, joined, mlp
 from flywill.drives.transitions import Transitions
 
 _DISCOUNT = 0.99
@@ -25,8 +25,8 @@ class CTeC(Drive):
     def __init__(self, options: Options, sizes: Sizes) -> None:
         super().__init__(options, sizes)
         widths = options.width, options.width, 64
-        self.present = mlp(sizes.features + sizes.actions, *widths).append(Unit())
-        self.future = mlp(sizes.features, *widths).append(Unit())
+        self.present = mlp(sizes.features + sizes.actions, *widths).append(UnitLength())
+        self.future = mlp(sizes.features, *widths).append(UnitLength())
         self.log_temperature = nn.Parameter(torch.zeros(()))
 
     def reward(self, steps: Transitions) -> Tensor:

@@ -11,8 +11,9 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor
 
-from flywill.drives.base import Drive, Sizes, Width, short_episodes
+from flywill.drives.base import Drive, Sizes, Width
 from flywill.drives.blocks import Linear, gaussian_log_density, mlp
+from flywill.drives.quick import short_episodes
 from flywill.drives.scales import RootMeanSquareScale
 from flywill.drives.skills import SkillDim, Skills
 from flywill.drives.transitions import Transitions

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from flywill.drives.base import Drive, short_episodes
+from flywill.drives.base import Drive
+from flywill.drives.quick import short_episodes
 from flywill.drives.transitions import Transitions
 
 

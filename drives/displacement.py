@@ -6,8 +6,9 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor
 
-from flywill.drives.base import Drive, Sizes, Width, short_episodes
+from flywill.drives.base import Drive, Sizes, Width
 from flywill.drives.blocks import mlp
+from flywill.drives.quick import ROLLOUT_DECISIONS, short_episodes
 from flywill.drives.skills import SkillDim, Skills
 from flywill.drives.transitions import Transitions
 
@@ -19,7 +20,7 @@ class SkillDisplacement(Drive):
     # Displacements cancel along an episode. Only a batch of whole episodes is free of that noise.
     quick: ClassVar[Mapping[str, Any]] = {
         **short_episodes(5, entropy_weight=0.02),
-        "drive_update": {"steps": 4, "batch_size": 1600, "learning_rate": 1e-3},
+        "drive_update": {"steps": 4, "batch_size": ROLLOUT_DECISIONS, "learning_rate": 1e-3},
         "drive_options": {"width": 256},
     }
 

@@ -13,9 +13,10 @@ from flywill.drives.transitions import Transitions
 class NoDrive(Drive):
     family = "control"
     source = "Kutscher et al. 2026"
-    # The usual entropy bonus outweighs this small reward, and steering pays over several decisions.
+    # An obstacle traps the fly, so it must see and look ahead. The usual rate silences its eyes.
     quick: ClassVar[Mapping[str, Any]] = {
-        "ppo": {"gamma": 0.7, "gae_lambda": 0.5, "value_weight": 0.5, "entropy_weight": 0.03}
+        "ppo": {"learning_rate": 3e-4, "epochs": 3, "gamma": 0.9, "gae_lambda": 0.8}
+        | {"value_weight": 0.5, "entropy_weight": 0.01}
     }
 
     def __init__(self, options: Drive.Options, sizes: Sizes) -> None:

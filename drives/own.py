@@ -86,7 +86,7 @@ def explaining_errors(file: DriveFile | None) -> Iterator[None]:
         if isinstance(error, FlywillError) and not lines:
             raise
         cause = str(error)
-        if isinstance(error, SyntaxError):
+        if isinstance(error, SyntaxError) and error.filename == file.file_name:
             lines, cause = [error.lineno] if error.lineno else [], error.msg
         where = file.file_name + (f", line {lines[-1]}" if lines else "")
         raise FlywillError(

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, normalize
 
 from flywill.drives.base import Drive, Sizes, Width
-from flywill.drives.blocks import SlowCopy, Unit, mlp
+from flywill.drives.blocks import SlowCopy, UnitLength, mlp
 from flywill.drives.memory import Memory
 from flywill.drives.transitions import Transitions
 
@@ -36,9 +36,9 @@ class ProtoRL(Drive):
         super().__init__(options, sizes)
         width = options.width
         encoder = mlp(sizes.features, width, width, width)
-        self.embedding = nn.Sequential(encoder, mlp(width, width, _EMBEDDING_DIM), Unit())
+        self.embedding = nn.Sequential(encoder, mlp(width, width, _EMBEDDING_DIM), UnitLength())
         self.slow_embedding = SlowCopy(self.embedding, 0.95)
-        self.predictor = mlp(_EMBEDDING_DIM, 2 * width, _EMBEDDING_DIM).append(Unit())
+        self.predictor = mlp(_EMBEDDING_DIM, 2 * width, _EMBEDDING_DIM).append(UnitLength())
         self.prototypes = nn.Parameter(0.02 * torch.randn(options.prototypes, _EMBEDDING_DIM))
         slots = options.prototypes * _SLOTS_PER_PROTOTYPE
         self.memory = Memory(self.embedding, _EMBEDDING_DIM, sizes.observations, slots)

@@ -29,7 +29,9 @@ class RunningMoments(nn.Module):
 class Scale(nn.Module):
     """Leaves rewards as they are. Subclasses divide them by a running statistic."""
 
-    adapts = False
+    @property
+    def adapts(self) -> bool:
+        return type(self).absorb is not Scale.absorb
 
     def forward(self, rewards: Tensor) -> Tensor:
         return rewards
@@ -40,8 +42,6 @@ class Scale(nn.Module):
 
 class MeanScale(Scale):
     """Divides by the mean absolute reward."""
-
-    adapts = True
 
     def __init__(self) -> None:
         super().__init__()
@@ -67,8 +67,6 @@ class RootMeanSquareScale(MeanScale):
 
 class ReturnScale(Scale):
     """Divides by the standard deviation of the discounted sum so far, and clips at ±10."""
-
-    adapts = True
 
     def __init__(self, discount: float) -> None:
         super().__init__()

@@ -12,6 +12,7 @@ from flywill.evaluation import behaviour, nulls
 from flywill.evaluation import held_out_decoding as held_out
 from flywill.evaluation.cohort import BEHAVIOUR, Cohort
 from flywill.evaluation.events import WINDOWS, Events, stationary_subset
+from flywill.evaluation.exports import Table
 from flywill.evaluation.published_decoding import (
     identity_features,
     published_score,
@@ -23,7 +24,6 @@ from flywill.evaluation.settings import AnalysisSettings
 from flywill.evaluation.sum_difference import sum_difference
 from flywill.evaluation.turns import find_turns
 
-type Table = list[dict[str, Any]]
 type FanOut = Callable[[str, Callable[..., Any], Sequence[tuple]], list[Any]]
 """Given a label, calls a function on each tuple of arguments, and returns the results in order."""
 

@@ -5,10 +5,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from flywill.evaluation.analysis import IDENTITY, Analysis, Table
+from flywill.evaluation.analysis import IDENTITY, Analysis
 from flywill.evaluation.cohort import BEHAVIOUR
 from flywill.evaluation.comparison import PUBLISHED_FLIES
 from flywill.evaluation.events import WINDOWS
+from flywill.evaluation.exports import Table
 from flywill.evaluation.figures import FLIES, INK, LEFT, RIGHT, grid
 from flywill.worlds.interface import Primitive
 
@@ -24,8 +25,11 @@ def cohorts_compared(ranked: Table, analyses: dict[str, Analysis]) -> Figure:
             point = row["behavioural"], row["neural"]
             y_error, x_error = (_errors([row], key, f"{key}_") for key in ("neural", "behavioural"))
             accuracy.errorbar(*point, y_error, x_error, "o", color=LEFT, linewidth=1)
+            name = row["name"]
+            if row["seeds"] > 1:
+                name = f"{name.partition(', ')[0]} and {row['seeds'] - 1} more"
             accuracy.annotate(
-                row["name"], point, (5, 4), textcoords="offset points", fontsize=8, parse_math=False
+                name, point, (5, 4), textcoords="offset points", fontsize=8, parse_math=False
             )
     accuracy.set(xlabel="Behavioural accuracy", ylabel="Neural accuracy")
     accuracy.margins(0.2)

@@ -67,12 +67,8 @@ class Assay:
     def open(folder: Folder) -> "Assay":
         if not folder.has(_PLAN):
             raise FlywillError(f"{folder} is not an assay: name a folder in a run's assays/")
-        try:
-            values = json.loads(folder.read(_PLAN))
-            version = values.pop("format_version")
-        except (ValueError, KeyError):
-            raise FlywillError(f"{folder.locate(_PLAN)} is damaged: run that assay again") from None
-        check_format(version, folder)
+        values = folder.read_json(_PLAN, dict, "run that assay again")
+        check_format(values.pop("format_version", None), folder)
         return Assay(folder, Plan.parse(values))
 
     @staticmethod
@@ -128,8 +124,11 @@ class Assay:
             "rollout": index,
             "skill": recording.skill,
             **find_turns(recording, settings).summary(),
-            "divergences": int(recording.activity("diverged").sum()),
+            "divergences": self.divergences(index),
         }
+
+    def divergences(self, index: int) -> int:
+        return int(self._activity(index, "diverged").sum())
 
     def _activity(self, index: int, name: str) -> np.ndarray:
         table = self.folder.read_table(_file_name(index, "activity"), [name])

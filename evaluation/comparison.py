@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import stats
 
-from flywill.evaluation.analysis import CHOSEN_INSIDE, GAIN, IDENTITY, Analysis, Table
+from flywill.evaluation.analysis import CHOSEN_INSIDE, GAIN, IDENTITY, Analysis
 from flywill.evaluation.cohort import BEHAVIOUR
+from flywill.evaluation.exports import Table
 
 _SIGNIFICANT = 0.05
 

@@ -2,14 +2,17 @@
 
 import base64
 import io
-from typing import Self
+from typing import TYPE_CHECKING, Any, Self
 
 import pyarrow as pa
 import pyarrow.csv
-from matplotlib.figure import Figure
 
-from flywill.evaluation.analysis import Table
 from flywill.storage.folder import Folder
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+type Table = list[dict[str, Any]]
 
 _LIST = ".written"
 _OPENS_A_FORMULA = "=", "+", "-", "@", "\t", "\r"
@@ -32,7 +35,7 @@ class Exports:
                 self._folder.delete(name)
             self._folder.write(_LIST, " ".join(sorted(self._written)).encode())
 
-    def figure(self, name: str, figure: Figure) -> str:
+    def figure(self, name: str, figure: "Figure") -> str:
         """Write it as SVG, and return a picture to embed in the page."""
         drawing, picture = io.BytesIO(), io.BytesIO()
         figure.savefig(drawing, format="svg", metadata={"Date": None, "Creator": None})

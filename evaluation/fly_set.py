@@ -16,6 +16,7 @@ from flywill.errors import FlywillError
 from flywill.evaluation.fly_files import Fly, read_fly
 from flywill.evaluation.recording import HEMISPHERES, REGION, VELOCITIES, Recording
 from flywill.evaluation.settings import FlySettings
+from flywill.progress import Progress
 from flywill.storage.bundle import (
     FORMAT_VERSION,
     Bundle,
@@ -36,12 +37,9 @@ class FlySet:
         self.flies: dict[str, dict[str, Any]] = {}
         """By name: where each came from, its warnings, and the timing of its imaging."""
         if self.exists(folder):
-            try:
-                index = json.loads(folder.read(_INDEX))
-                version, self.flies = index["format_version"], index["flies"]
-            except (ValueError, KeyError):
-                raise FlywillError(f"{folder.locate(_INDEX)} is damaged: {_IF_DAMAGED}") from None
-            check_format(version, folder)
+            index = folder.read_json(_INDEX, dict, _IF_DAMAGED)
+            check_format(index.get("format_version"), folder)
+            self.flies = index["flies"]
 
     @staticmethod
     def exists(folder: Folder) -> bool:
@@ -57,24 +55,27 @@ class FlySet:
         masks = None
         if settings.labels is not None:
             masks = read_regions(Path(settings.labels).expanduser(), settings.regions)
-        asked = settings.model_dump(mode="json", exclude={"labels"})
-        asked["masks_sha256"] = None if masks is None else sha256({"masks": masks})
+        with Progress("flies", len(paths), unit="flies") as progress:
+            for path in paths:
+                self._add(path, settings, masks if path.suffix.lower() == ".nwb" else None)
+                progress.advance(1)
 
-        for path in paths:
-            known = self.flies.get(path.stem, {}).get("source")
-            source = asked | _file_facts(path)
-            if known and path.is_file() and not _same_or_moved(known, source):
-                raise FlywillError(
-                    f"{self.folder} holds another fly named {path.stem}, from {known['path']}: "
-                    "rename this file, or choose another --out"
-                )
-            if known and masks is None and known["masks_sha256"]:
-                # Imaging takes long to extract, so leaving out --labels must not drop it.
-                source |= {name: known[name] for name in ("masks_sha256", "regions")}
-                if path.is_file() and (source != known or not self._is_whole(path.stem)):
-                    raise FlywillError(f"{path} must be read afresh: give --labels again")
-            if source != known or not self._is_whole(path.stem):
-                self._save(path.stem, read_fly(path, settings, masks), source)
+    def _add(self, path: Path, settings: FlySettings, masks: np.ndarray | None) -> None:
+        known = self.flies.get(path.stem, {}).get("source")
+        source = settings.model_dump(mode="json", exclude={"labels"}) | _file_facts(path)
+        source["masks_sha256"] = None if masks is None else sha256({"masks": masks})
+        if known and path.is_file() and not _same_or_moved(known, source):
+            raise FlywillError(
+                f"{self.folder} holds another fly named {path.stem}, from {known['path']}: "
+                "rename this file, or choose another --out"
+            )
+        if known and masks is None and known["masks_sha256"]:
+            # Imaging takes long to extract, so leaving out --labels must not drop it.
+            source |= {name: known[name] for name in ("masks_sha256", "regions")}
+            if path.is_file() and (source != known or not self._is_whole(path.stem)):
+                raise FlywillError(f"{path} must be read afresh: give --labels again")
+        if source != known or not self._is_whole(path.stem):
+            self._save(path.stem, read_fly(path, settings, masks), source)
 
     def recordings(self) -> list[Recording]:
         return [self._recording(name) for name in sorted(self.flies)]

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from flywill.agent.agent import load, outline
 from flywill.agent.policy import Activity, Policy, sample_primitive
-from flywill.agent.snapshot import load, outline
 from flywill.drives.registry import DriveSettings
 from flywill.drives.skills import Skills
 from flywill.errors import FlywillError

@@ -2,7 +2,7 @@
 
 from flywill.errors import FlywillError
 from flywill.evaluation.assay import Plan
-from flywill.evaluation.settings import PUBLISHED_ROLLOUTS, AssaySettings
+from flywill.evaluation.settings import AssaySettings
 from flywill.storage.run import Checkpoint
 
 
@@ -15,7 +15,7 @@ def plan_assay(policy: Checkpoint, settings: AssaySettings) -> tuple[Plan, int]:
         skills = load_trained(policy).skills
         numbers = tuple(range(skills.count)) if settings.skills == "all" else settings.skills
         check_skill(skills, max(numbers, default=0))
-    count = settings.rollouts or (len(numbers) if numbers else PUBLISHED_ROLLOUTS)
+    count = settings.model_copy(update={"skills": numbers}).rollout_count
     if numbers and count < len(numbers):
         raise FlywillError(
             f"{count} rollouts cannot cover {len(numbers)} skills: raise --rollouts or leave it out"

@@ -1,20 +1,20 @@
 """One self-contained HTML page about any number of runs and sets of real flies."""
 
-import json
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import tomli_w
 
-from flywill.evaluation import analysis_figures, comparison, figures
-from flywill.evaluation.analysis import Analysis, Table
+from flywill.evaluation import analysis_figures, comparison, figures, standings
+from flywill.evaluation.analysis import Analysis
 from flywill.evaluation.assay import Assay
-from flywill.evaluation.exports import Exports
+from flywill.evaluation.exports import Exports, Table
 from flywill.evaluation.fly_set import FlySet
 from flywill.evaluation.pages import render
 from flywill.evaluation.settings import TurnSettings
 from flywill.evaluation.turns import find_turns
+from flywill.progress import Progress
 from flywill.storage.run import Run
 
 type Section = dict[str, Any]
@@ -35,12 +35,14 @@ class Report:
 
     def render(self, sources: Sequence[Run | FlySet]) -> str:
         sections = []
-        for number, (name, source) in enumerate(zip(_names(sources), sources, strict=True), 1):
-            if isinstance(source, Run):
-                sections.append({"name": name} | self._run(source, name, str(number)))
-            else:
-                sections.append({"name": name} | self._flies(source, name, str(number)))
-        compared = self._comparison([section for section in sections if section["cohorts"]])
+        with Progress("report", len(sources), unit="sections") as progress:
+            for number, (name, source) in enumerate(zip(_names(sources), sources, strict=True), 1):
+                if isinstance(source, Run):
+                    sections.append({"name": name} | self._run(source, name, str(number)))
+                else:
+                    sections.append({"name": name} | self._flies(source, name, str(number)))
+                progress.advance(1)
+        compared = self._comparison(sections)
         for name, rows in self._tables.items():
             self._exports.table(name, rows)
         return render(
@@ -57,13 +59,14 @@ class Report:
         metrics = run.metrics(checkpoint)
         if "grooming" in settings:  # reports get passed around, so they name no folders
             settings["grooming"] = settings["grooming"].rpartition("/")[2]
-        curves, cohorts = None, []
+        curves, cohorts = None, list[Section]()
         if metrics:
             curves = self._exports.figure(f"{prefix}-learning", figures.learning_curves(metrics))
         for number, assay in enumerate(Assay.all_of(run), 1):
             cohort = self._cohort(assay, name, f"{prefix}.{number}")
-            counts = [assay.summary(i, self._settings)["divergences"] for i in assay.finished()]
+            counts = [assay.divergences(index) for index in assay.finished()]
             cohorts.append(cohort | {"plan": assay.plan, "divergences": counts})
+        assays = [(cohort["plan"], cohort["analysis"]) for cohort in cohorts]
         return {
             "settings": settings,
             "settings_toml": tomli_w.dumps(settings),
@@ -71,12 +74,14 @@ class Report:
             "divergences": sum(row["endings/diverged"] for row in metrics),
             "curves": curves,
             "cohorts": cohorts,
+            "entrants": standings.of_run(name, settings, metrics, assays),
         }
 
     def _flies(self, flies: FlySet, name: str, prefix: str) -> Section:
         warnings = [f"{fly}: {w}" for fly, facts in flies.flies.items() for w in facts["warnings"]]
-        cohort = self._cohort(flies, name, prefix) | {"plan": None}
-        return {"settings": None, "warnings": warnings, "cohorts": [cohort]}
+        cohort: Section = self._cohort(flies, name, prefix) | {"plan": None}
+        entrants = [standings.Entrant(name, cohort["analysis"], recipe=name)]
+        return {"settings": None, "warnings": warnings, "cohorts": [cohort], "entrants": entrants}
 
     def _cohort(self, source: Assay | FlySet, name: str, prefix: str) -> Section:
         analysis, recordings = self._analyse(source), source.recordings()[:_MOST_PANELS]
@@ -102,18 +107,15 @@ class Report:
         return {"analysis": analysis, "pictures": pictures, "section": prefix}
 
     def _comparison(self, sections: list[Section]) -> Section | None:
-        if not sections:
+        entrants = [entrant for section in sections for entrant in section["entrants"]]
+        if not entrants:
             return None
-        analyses = {section["name"]: _foremost(section)["analysis"] for section in sections}
-        alike: dict[str, dict[int, str]] = defaultdict(dict)
-        for section in sections:  # a copy of a run is not another seed
-            seed = section["settings"]["seed"] if section["settings"] else 0
-            alike[_recipe(section)].setdefault(seed, section["name"])
-        groups = (seeds.values() for seeds in alike.values())
-        entries = {", ".join(names): [analyses[name] for name in names] for names in groups}
+        analyses = {entrant.name: entrant.analysis for entrant in entrants}
         flies = next((analyses[s["name"]] for s in sections if s["settings"] is None), None)
         criteria = comparison.criteria(flies)
-        self._tables["ranking"] = ranked = comparison.ranking(entries, criteria)
+        self._tables["ranking"] = ranked = comparison.ranking(
+            standings.by_recipe(entrants), criteria
+        )
         foresight = {name: comparison.foresight(analysis) for name, analysis in analyses.items()}
         self._tables["foresight"] = [
             {"name": name, "p": row["held_out"]["p"], "verdict": row["verdict"]}
@@ -134,22 +136,3 @@ def _names(sources: Sequence[Run | FlySet]) -> list[str]:
     """Those of the folders, numbered where they repeat."""
     names = [source.folder.path.resolve().name for source in sources]
     return [name + (f" ({i})" if names.count(name) > 1 else "") for i, name in enumerate(names, 1)]
-
-
-def _foremost(section: Section) -> Section:
-    """The most trained policy's largest assay stands for a run."""
-
-    def standing(cohort: Section) -> tuple[int, float]:
-        facts, plan = cohort["analysis"].cohort, cohort["plan"]
-        return plan.trained_decisions if plan else 0, facts["individuals"] * facts["minutes"]
-
-    return max(section["cohorts"], key=standing)
-
-
-def _recipe(section: Section) -> str:
-    """The same for runs that differ in their seed alone, and were assayed alike at their end."""
-    plan = _foremost(section)["plan"]
-    if plan is None or plan.trained_decisions < section["settings"]["decisions"]:
-        return section["name"]
-    settings = section["settings"] | {"seed": None, "learner": None}
-    return json.dumps([settings, plan.decisions, plan.skills], sort_keys=True)

@@ -8,7 +8,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, fie
 from flywill.schema import Settings
 from flywill.worlds.interface import DECISION_S
 
-PUBLISHED_ROLLOUTS = 9
+_PUBLISHED_ROLLOUTS = 9
 
 
 class PolicyChoice(Settings):
@@ -39,6 +39,12 @@ class AssaySettings(PolicyChoice):
     @property
     def decisions(self) -> int:
         return round(self.minutes * 60 / DECISION_S)
+
+    @property
+    def rollout_count(self) -> int:
+        """With `all` skills, right only once they are listed."""
+        listed = self.skills if isinstance(self.skills, tuple) else ()
+        return self.rollouts or len(listed) or _PUBLISHED_ROLLOUTS
 
 
 class SuccessSettings(PolicyChoice):

@@ -8,22 +8,7 @@ import gymnasium
 from flywill.errors import FlywillError
 
 if TYPE_CHECKING:
-    from flywill.api import (
-        analyse,
-        assay,
-        demo,
-        flies,
-        list_drives,
-        load_assay,
-        load_flies,
-        report,
-        status,
-        success,
-        sweep,
-        train,
-        turns,
-        watch,
-    )
+    from flywill.api import *
 
 __all__ = [
     "FlywillError",

@@ -9,12 +9,14 @@ from typing import Any
 
 from flywill.api.outputs import output_file
 from flywill.cluster.session import DeviceChoice, ray_session
-from flywill.datasets.physion.names import SCENARIOS
+from flywill.datasets.physion.names import SCENARIOS, stimulus_key
 from flywill.datasets.physion.settings import ConvertSettings, GenerateSettings
 from flywill.datasets.physion.sources import find_files
 from flywill.datasets.physion.stimulus_set import StimulusSet
 from flywill.errors import FlywillError
+from flywill.evaluation.physion.scores import Scores
 from flywill.evaluation.physion.settings import CompareSettings, ScoreSettings, StudySettings
+from flywill.learners.physion.models import adopt_weights, open_for_training
 from flywill.learners.physion.settings import CHECKPOINTS
 from flywill.progress import say
 from flywill.storage.folder import Folder, Location
@@ -46,14 +48,10 @@ def generate(
         for scenario in dict.fromkeys(wanted.scenarios or SCENARIOS)
     ]
     with folder.locked():
-        unfilmed = {
-            r
-            for r in recipes
-            if wanted.videos and r.split == "test" and not folder.has(r.video_path)
+        filming = {
+            r: wanted.videos and r.split == "test" and not folder.has(r.video_path) for r in recipes
         }
-        missing = {
-            r: r in unfilmed for r in recipes if r in unfilmed or not folder.has(r.trial_path)
-        }
+        missing = {r: film for r, film in filming.items() if film or not folder.has(r.trial_path)}
         if missing:
             with ray_session(address):
                 from flywill.cluster.physion import generating
@@ -90,8 +88,6 @@ def train(
     place, stimuli = DeviceChoice.parse({"device": device}), StimulusSet.open(folder)
     stored = stimuli.model(model)
 
-    from flywill.learners.physion.models import open_for_training
-
     with open_for_training(stimuli, stored, settings) as (wanted, keys):
         if CHECKPOINTS in stored.checkpoints():
             say(f"{stored.folder} is trained already: name another --model to train anew")
@@ -120,26 +116,21 @@ def score(
     """
     wanted, place = ScoreSettings.parse(settings), DeviceChoice.parse({"device": device})
     stimuli = StimulusSet.open(folder)
-    stored, keys = stimuli.model(model or ("own" if weights else "main")), stimuli.keys("test")
-    if not keys:
+    if not (keys := stimuli.keys("test")):
         raise FlywillError(f"{stimuli.folder} has no test stimuli: convert some first")
 
-    from flywill.evaluation.physion.scores import JudgeWeights, Scores
-    from flywill.learners.physion.models import adopt_weights, model_settings
-
+    stored = stimuli.model(model or "own") if weights else stimuli.existing_model(model)
     if weights:
         adopt_weights(stored, weights)
     if CHECKPOINTS not in stored.checkpoints():
         raise FlywillError(f"{stored.folder} is not trained: let `flywill physion train` finish")
-    trained_with = model_settings(stored)
     with stored.folder.locked():
         scores = Scores.planned(stored, wanted)
         if missing := sorted(set(keys) - scores.finished()):
-            judges = JudgeWeights.of(stored, wanted)
             with ray_session(address):
                 from flywill.cluster.physion import scoring
 
-                scoring.score(stimuli, missing, scores, judges, trained_with, place.device)
+                scoring.score(stimuli, missing, stored, wanted, place.device)
         return {"scores": scores.save_totals(keys), "stimuli": len(keys), "new": len(missing)}
 
 
@@ -175,15 +166,15 @@ def compare(
     from flywill.evaluation.exports import Exports
     from flywill.evaluation.physion import comparison, report
     from flywill.evaluation.physion.predictors import Predictors
-    from flywill.evaluation.physion.scores import Scores
 
     scored = [name for name in stimuli.model_names() if Scores.exist(stimuli.model(name))]
     if model is None and len(scored) > 1:
         raise FlywillError(f"several models have scores: give --model {' or '.join(scored)}")
-    scores, totals = Scores.latest(stored := stimuli.model(model or next(iter(scored), "main")))
-    if unscored := len(stimuli.keys("test")) - len(totals):
-        raise FlywillError(f"the stimuli have changed by {unscored:+}: run `flywill physion score`")
+    stored = stimuli.existing_model(model or min(scored, default=None))
+    scores, totals = Scores.latest(stored)
     predictors = Predictors.of(totals)
+    if {*map(stimulus_key, predictors.scenarios, predictors.stimuli)} != {*stimuli.keys("test")}:
+        raise FlywillError("the set's stimuli have changed: run `flywill physion score`")
     compared = read and comparison.compare(predictors, read, wanted)
     with Exports(parent, Path(name).stem) as exports:
         page = report.physion_report(stimuli, stored, scores, totals, compared, exports)

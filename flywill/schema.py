@@ -31,6 +31,8 @@ class Settings(BaseModel):
         name, fields = ".".join(map(str, mistake["loc"])), cls.flat_fields()
         if mistake["type"] == "extra_forbidden":
             raise FlywillError(f"unknown setting {name}: {suggest(name, fields)}")
+        if mistake["type"] == "missing" and isinstance(mistake["loc"][-1], int):
+            raise FlywillError(f"{mistake['loc'][-2]} has too few values: give two")
         if mistake["type"] == "missing":
             raise FlywillError(f"{name} has no default: give it a value")
         # pydantic's location runs on into a field's items and alternative types.

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from flywill.agent.agent import Agent
 from flywill.agent.episodes import Episodes
-from flywill.agent.snapshot import Agent
 from flywill.drives.base import Drive
 from flywill.drives.blocks import SlowCopy
 from flywill.drives.transitions import Transitions

@@ -2,37 +2,32 @@
 
 import numpy as np
 import torch
-from torch import Tensor
 
+from flywill.agent.agent import Agent, Snapshot, load
 from flywill.agent.episodes import Episodes
 from flywill.agent.seeds import Stream, generator, seed_torch
-from flywill.agent.snapshot import Agent, Snapshot, load, to_array
-from flywill.drives.registry import DriveSettings
 from flywill.errors import FlywillError
 from flywill.learners.advantages import without_bootstrap
 from flywill.learners.drive_updates import DriveUpdates
 from flywill.learners.lag import catch_up
+from flywill.learners.moments import moments_of, restore_moments
 from flywill.learners.ppo import PPO
 from flywill.learners.settings import LearnerSettings
 
 
 class Learner:
-    def __init__(
-        self, drive: DriveSettings, settings: LearnerSettings, seed: int, device: str = "cpu"
-    ) -> None:
+    def __init__(self, settings: LearnerSettings, seed: int, device: str = "cpu") -> None:
         torch.set_num_threads(settings.learner.threads)
         # With cuDNN's default 10-bit mantissa, a GPU would not reproduce the actors' policy.
         torch.backends.cudnn.allow_tf32 = False
         seed_torch(seed, Stream.WEIGHTS)
         self.device = device
-        self.agent = Agent(drive).to(device)
+        self.agent = Agent(settings).to(device)
         self.agent.policy.amplify_skill(settings.skill_gain)
         self._seed = seed
         self._ppo = PPO(self.agent.policy, settings.ppo, settings.learner.precision)
         self._drive = DriveUpdates(self.agent, settings.drive_update)
-        self._optimizers = {"policy": self._ppo.optimizer}
-        if self._drive.optimizer:
-            self._optimizers["drive"] = self._drive.optimizer
+        self._optimizers = list(filter(None, (self._ppo.optimizer, self._drive.optimizer)))
 
     def warm_up(self, episodes: Episodes) -> None:
         """Set statistics, memories and scales from episodes, without learning."""
@@ -64,28 +59,16 @@ class Learner:
         return self.agent.snapshot()
 
     def optimizer_state(self) -> dict[str, np.ndarray]:
-        """Adam's moments, keyed by parameter name. With a snapshot, this is all the state."""
-        names: dict[Tensor, str] = {
-            parameter: name for name, parameter in self.agent.named_parameters()
-        }
-        return {
-            f"{names[parameter]}/{key}": to_array(value)
-            for optimizer in self._optimizers.values()
-            for parameter, moments in optimizer.state.items()
-            for key, value in moments.items()
-        }
+        """With a snapshot, this is all the state."""
+        parts = (moments_of(optimizer, self.agent) for optimizer in self._optimizers)
+        return {label: array for part in parts for label, array in part.items()}
 
     def restore(self, snapshot: Snapshot, optimizer_state: dict[str, np.ndarray]) -> None:
         load(self.agent, snapshot)
-        for label, array in optimizer_state.items():
-            name, key = label.split("/")
-            optimizer = self._optimizers[name.partition(".")[0]]
-            optimizer.state[self.agent.get_parameter(name)][key] = self._tensor(array)
+        for optimizer in self._optimizers:
+            restore_moments(optimizer, self.agent, optimizer_state)
 
     def _calibrate(self, episodes: Episodes) -> None:
-        senses = self._tensor(episodes.odor), self._tensor(episodes.proprioception)
-        self.agent.policy.encoder.absorb(*senses)
+        senses = episodes.odor, episodes.proprioception
+        self.agent.policy.encoder.absorb(*(torch.tensor(x, device=self.device) for x in senses))
         self._drive.calibrate(episodes)
-
-    def _tensor(self, array: np.ndarray) -> Tensor:
-        return torch.tensor(array, device=self.device)

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
+from flywill.drives.registry import DriveSettings
 from flywill.schema import Settings
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
@@ -52,7 +53,7 @@ class ComputeSettings(Settings):
     """The arithmetic of PPO's passes. bfloat16 is faster only on hardware made for it."""
 
 
-class LearnerSettings(Settings):
+class LearnerSettings(DriveSettings):
     skill_gain: PositiveFloat = 1
     """Multiplies the LSTMs' initial weights on the skill, which 310 features otherwise drown."""
     ppo: PPOSettings = PPOSettings()

@@ -1,5 +1,6 @@
 """A folder, on this machine or in an object store, whose files appear whole or not at all."""
 
+import json
 import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -53,6 +54,13 @@ class Folder:
     def read(self, name: str) -> bytes:
         with self._files.open_input_file(str(self.path / name)) as file:
             return file.read()
+
+    def read_json[Kind](self, name: str, kind: type[Kind], if_damaged: str) -> Kind:
+        """`if_damaged` tells the user what to do next."""
+        with suppress(ValueError):
+            if isinstance(content := json.loads(self.read(name)), kind):
+                return content
+        raise FlywillError(f"{self.locate(name)} is damaged: {if_damaged}")
 
     def read_table(self, name: str, columns: list[str] | None = None) -> pa.Table:
         try:

@@ -14,6 +14,7 @@ import torch
 from support.commands import background, run_flywill, wait_until
 
 import flywill
+from flywill.cluster.assays import rollouts_at_once
 from flywill.evaluation.assay import Assay
 from flywill.evaluation.ball_rollout import BallRollout
 from flywill.evaluation.pilot import load_trained
@@ -135,6 +136,11 @@ def test_a_rollout_handed_on_after_every_decision_is_the_unbroken_one(reference_
     assert place is None
     assert set(whole.activity["action"].to_pylist()) > {Primitive.GROOM}
     assert list(map(pa.concat_tables, zip(*parts, strict=True))) == list(whole)
+
+
+@pytest.mark.parametrize(("cores", "at_once"), [(1, 1), (4, 4), (5, 9), (8, 9), (64, 9)])
+def test_nine_rollouts_leave_no_core_idle_for_a_last_round(cores, at_once):
+    assert rollouts_at_once(9, cores) == at_once
 
 
 def test_an_interrupted_assay_keeps_its_finished_rollouts(run, tmp_path):

@@ -6,7 +6,7 @@ from calibration.gate import gait_checks, gate, mishap_checks
 from calibration.trials import Purpose, Scene, play, play_on_all_cores
 from flywill import FlywillError
 from flywill.worlds.arena import Arena
-from flywill.worlds.coarse import FAST, FELT_VELOCITIES, CoarseParameters
+from flywill.worlds.fast import FAST, FELT_VELOCITIES, FastParameters
 from flywill.worlds.interface import Primitive
 from flywill.worlds.settings import WorldSettings
 
@@ -38,9 +38,9 @@ def test_obstacles_block_and_topple_the_fly_as_often():
 
 
 def test_the_gate_refuses_a_coarse_step_that_was_not_fitted(exact):
-    unfitted = CoarseParameters(FAST.steps_per_decision, *[1] * (len(FAST) - 2))
-    coarse = play_on_all_cores(unfitted, Purpose.GATE, OPEN_TRIALS, Scene.OPEN_FLOOR)
-    assert len(failed(gait_checks(exact, coarse))) > 3
+    unfitted = FastParameters(FAST.steps_per_decision, *[1] * (len(FAST) - 2))
+    fast = play_on_all_cores(unfitted, Purpose.GATE, OPEN_TRIALS, Scene.OPEN_FLOOR)
+    assert len(failed(gait_checks(exact, fast))) > 3
 
 
 def test_a_coarse_step_gets_the_mean_of_the_exact_controls_it_spans():

@@ -2,54 +2,19 @@
 
 import csv
 import json
-from datetime import UTC, datetime
 
 import h5py
 import nibabel
 import numpy as np
 import pyarrow.parquet as pq
-import pynwb
 import pytest
 from support.cohorts import individual
 from support.commands import contents, run_flywill
+from support.fly_files import RATE_HZ, SHAPE, rotations, write_nwb
 
 import flywill
 from flywill.datasets.imaging import on_grid, read_regions
 from flywill.evaluation import fly_set
-
-RATE_HZ = 1.8797144
-SHAPE = 8, 6, 4
-
-
-def rotations(recording):
-    spins = (
-        recording.lateral_mm_s / 4.5,
-        recording.forward_mm_s / 4.5,
-        np.radians(recording.yaw_deg_s),
-    )
-    return np.stack(spins, 1) / 50
-
-
-def write_nwb(path, walk, volumes, timing=None):
-    nwb = pynwb.NWBFile("synthetic", path.stem, datetime(2020, 1, 1, tzinfo=UTC))
-    ball = pynwb.behavior.SpatialSeries(
-        name="SpatialSeriesRotationDeltaLabFrame",
-        data=rotations(walk),
-        conversion=0.0045,
-        rate=50.0,
-    )
-    tracker = pynwb.behavior.Position(name="FicTrac", spatial_series=ball)
-    nwb.create_processing_module("behavior", "").add(tracker)
-    brain = pynwb.TimeSeries(
-        name="TwoPhotonSeriesFunctionalGreenProcessed",
-        data=pynwb.H5DataIO(volumes, chunks=(54, *SHAPE[:2], 1), compression="gzip"),
-        unit="n.a.",
-        **timing or {"rate": RATE_HZ},
-    )
-    nwb.create_processing_module("ophys", "").add(brain)
-    with pynwb.NWBHDF5IO(path, "w") as file:
-        file.write(nwb)
-    return path
 
 
 @pytest.fixture
@@ -188,3 +153,21 @@ def test_flies_with_foresight_go_from_arrays_to_a_report_beside_a_run(run, tmp_p
     (files / "mine.svg").touch()
     flywill.report(run, out=tmp_path / "page.html")
     assert sorted(path.name for path in files.glob("[!.]*")) == ["1-learning.svg", "mine.svg"]
+
+
+def test_damage_inside_a_file_is_named(miniature, tmp_path, refused):
+    np.savez_compressed(tmp_path / "fly.npz", rotations_rad=np.arange(3000).reshape(-1, 3))
+    content = bytearray((tmp_path / "fly.npz").read_bytes())
+    content[70:200] = b"\xff" * 130
+    (tmp_path / "fly.npz").write_bytes(content)
+    assert "is damaged" in refused("turns", tmp_path / "fly.npz", "--radius-mm", 4.5)
+    with h5py.File(miniature[0], "a") as file:
+        del file["processing/behavior/FicTrac/SpatialSeriesRotationDeltaLabFrame/starting_time"]
+    assert "neither timestamps nor a rate" in refused("turns", miniature[0], "--radius-mm", 4.5)
+
+
+def test_labels_are_never_asked_for_again_where_they_were_not_used(labels, tmp_path):
+    np.savez(tmp_path / "a.npz", rotations_rad=np.full((100, 3), 0.02), rate_hz=50)
+    flywill.flies(tmp_path / "a.npz", out=tmp_path / "set", radius_mm=4, labels=labels)
+    (fly,) = flywill.flies(tmp_path / "a.npz", out=tmp_path / "set", radius_mm=5)["flies"]
+    assert fly["mean_forward_mm_s"] == pytest.approx(5)

@@ -19,6 +19,8 @@ CLEAN = "".join(",".join(row) + "\n" for row in ROWS)
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", ", ").upper(),
         CLEAN.replace("time_s", "Time (s)"),
+        CLEAN.replace("\n", ",7\n").replace(",7\n", ",timestamp\n", 1),
+        (CLEAN + ",".join(ROWS[0])).replace("time_s", "Time (s)"),
         "Fly 3, antennal grooming\n\n" + CLEAN.replace("\n", "\n,,\n\n"),
         "".join(",".join(f'"{cell}"' for cell in ["note", *reversed(row)]) + "\n" for row in ROWS),
     ],

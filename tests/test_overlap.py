@@ -31,7 +31,7 @@ def test_overlap_lags_by_exactly_one_rollout_through_a_kill_and_an_extension(tmp
     # The same schedule, one step after another and without Ray.
     settings = RunSettings.parse(Run(run).settings())
     actor = RolloutActor(settings, settings.seed, lambda: Arena(settings))
-    learner = Learner(settings, settings, settings.seed)
+    learner = Learner(settings, settings.seed)
 
     def play(snapshot, rollout):
         torch.set_num_threads(1)

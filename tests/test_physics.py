@@ -6,7 +6,7 @@ import pytest
 from support.stock_flygym import stock_controller, stock_simulation, stock_step
 
 from flywill.worlds.arena import LEG_REACH_MM, Arena, arena_model
-from flywill.worlds.coarse import FAST, coarsen
+from flywill.worlds.fast import FAST, fast_model
 from flywill.worlds.interface import Ending, Primitive
 from flywill.worlds.layout import Layout
 from flywill.worlds.settings import WorldSettings
@@ -58,7 +58,7 @@ def test_the_first_20_ms_equal_plain_flygym_with_all_obstacle_pairs(primitive):
 def test_leaving_out_distant_pairs_never_loses_a_contact(task, gap_mm, physics):
     layout = crowded(gap_mm, (2.4, 1.0))
     arena = Arena(WorldSettings(task=task, obstacles=(10, 10), physics=physics))
-    model = arena_model(50) if physics == "exact" else coarsen(arena_model(50), FAST)
+    model = arena_model(50) if physics == "exact" else fast_model(arena_model(50), FAST)
     rng, touched = np.random.default_rng(1), set()
     for throw in range(60):
         arena.reset(rng, layout)

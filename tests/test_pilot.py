@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from support.toy_worlds import NoiseWorld
 
-from flywill.agent.snapshot import Agent
+from flywill.agent.agent import Agent
 from flywill.drives.registry import DriveSettings
 from flywill.evaluation.pilot import Pilot, load_trained
 from flywill.storage.run import Checkpoint

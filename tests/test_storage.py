@@ -49,6 +49,12 @@ def test_a_save_that_fails_anywhere_leaves_a_whole_state(failing_flush, tmp_path
     assert latest.snapshot["w"] == run.metrics(latest)[-1]["decisions"] == latest.decisions
 
 
+@pytest.mark.parametrize("content", [b"", b"[1]", b"\xff{"])
+def test_a_damaged_index_is_named(content, tmp_path, refused):
+    (tmp_path / "flies.json").write_bytes(content)
+    assert "flies.json is damaged" in refused("report", tmp_path)
+
+
 def test_a_checkpoint_of_a_later_format_asks_for_an_upgrade(tmp_path):
     save_rollouts(Run(tmp_path), [0], budget=0)
     path = tmp_path / "checkpoints" / "000000000000.safetensors"

@@ -9,9 +9,9 @@ import numpy as np
 from flygym.compose import ContactParams, FlatGroundWorld
 
 from flywill.worlds import body
-from flywill.worlds.coarse import FAST, FELT_VELOCITIES, CoarseParameters, coarsen
 from flywill.worlds.controller import DESCENDING_SIGNALS, TICK_S
 from flywill.worlds.eyes import Eyes
+from flywill.worlds.fast import FAST, FELT_VELOCITIES, FastParameters, fast_model
 from flywill.worlds.fly import Fly
 from flywill.worlds.grooming import Grooming
 from flywill.worlds.interface import Ending, Observation, Outcome, Primitive
@@ -28,8 +28,8 @@ from flywill.worlds.stepping import Stepper
 
 LEG_REACH_MM = 3.55
 """No point of a leg, however stretched, is further than this from the thorax."""
-HALF_WIDTH_MM = 60.0
-SOURCE_RADIUS_MM = 2.0
+_HALF_WIDTH_MM = 60.0
+_SOURCE_RADIUS_MM = 2.0
 _SOURCE_REWARD = 10.0
 _DECISION_COST = 0.01
 _FALLEN_BELOW_MM = 0.03
@@ -82,13 +82,13 @@ class Arena(Fly):
         self,
         settings: WorldSettings,
         grooming: Grooming | None = None,
-        fast: CoarseParameters = FAST,
+        fast: FastParameters = FAST,
     ) -> None:
         self._settings = settings
         self._rules = LAYOUT_RULES[settings.task]
         slots = min(self._rules.most_in_reach, settings.obstacle_range[1])
         exact = arena_model(slots)
-        super().__init__(coarsen(exact, fast) if settings.physics == "fast" else exact, grooming)
+        super().__init__(fast_model(exact, fast) if settings.physics == "fast" else exact, grooming)
         self._jitter = np.array(fast.jitter if settings.physics == "fast" else ())
         self.eyes, self._stance = Eyes.of(exact), _settled_stance(exact)
         self._sensor_ids = [self.model.site(f"{body.FLY}/{name}").id for name in ODOR_SENSORS]
@@ -126,7 +126,7 @@ class Arena(Fly):
         self._fallen_decisions = self._fallen_decisions + 1 if fallen else 0
 
         after_mm = self.source_distances_mm()
-        entered = (after_mm <= SOURCE_RADIUS_MM) & (before_mm > SOURCE_RADIUS_MM)
+        entered = (after_mm <= _SOURCE_RADIUS_MM) & (before_mm > _SOURCE_RADIUS_MM)
         reward = _SOURCE_REWARD * entered.sum()
         if self._settings.task == "odor":
             reward += before_mm[0] - after_mm[0] - _DECISION_COST
@@ -140,7 +140,7 @@ class Arena(Fly):
             return Ending.REACHED_SOURCE
         if self._fallen_decisions >= _FALLEN_DECISIONS:
             return Ending.FELL
-        if np.abs(self.data.qpos[:2]).max() > HALF_WIDTH_MM:
+        if np.abs(self.data.qpos[:2]).max() > _HALF_WIDTH_MM:
             return Ending.LEFT_ARENA
         if self._decisions >= self._settings.episode_decisions:
             return Ending.TIME_LIMIT

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 _CYCLE_S = 0.35
-_CYCLE_FRAMES = 3500  # one per physics step, so that interpolation adds no error
+_CYCLE_FRAMES = 3500  # one per tick of the controller, so that interpolation adds no error
 
 # Mean, then cosine and sine of harmonics 1 to 4, in radians: a least-squares fit to antennal
 # grooming recorded by Özdil, Ijspeert and Ramdya (see NOTICE).

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from flywill.cells import as_number, split_cells
 from flywill.errors import FlywillError
 from flywill.worlds.grooming import GROOMING_DOFS, Grooming
 
@@ -41,10 +42,10 @@ def _parse(lines: list[str]) -> Grooming:
         raise FlywillError(f"it has two columns named {repeated[0]}: remove one")
     columns = [names.index(name) for name in wanted]
 
-    frames = []
+    frames, header = [], _split(lines[header_line - 1], separator)
     for line_number, line in enumerate(lines[header_line:], header_line + 1):
         cells = _split(line, separator)
-        if not any(cells) or cells == names or cells[0].startswith("#"):
+        if not any(cells) or cells == header or cells[0].startswith("#"):
             continue
         if len(cells) <= max(columns) or any(cells[len(names) :]):
             raise FlywillError(
@@ -64,37 +65,30 @@ def _parse(lines: list[str]) -> Grooming:
 
 
 def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
-    """The line number, separator and names of the first line that names a joint."""
+    """The line number, separator and names of the first line that names joints."""
     for line_number, line in enumerate(lines[:100], 1):
         for separator in _SEPARATORS:
             names = _split(line, separator)
             if len(set(names) & set(GROOMING_DOFS)) > 1:
-                return line_number, separator, [_time_name(name) for name in names]
+                return line_number, separator, _with_time_named(names)
     raise FlywillError(f"no line names its columns: add a header such as {GROOMING_DOFS[0]},...")
 
 
-def _time_name(name: str) -> str:
+def _with_time_named(names: list[str]) -> list[str]:
     """Spellings of `time_s` count as it; another unit must not pass for a missing column."""
-    letters = "".join(filter(str.isalpha, name))
-    if letters == "times":
-        return _TIME
-    if letters.startswith("time"):
-        raise FlywillError(f"the unit of column {name} is unclear: give seconds, as {_TIME}")
-    return name
+    letters = {name: "".join(filter(str.isalpha, name)) for name in names}
+    unclear = [name for name in names if letters[name].startswith("time")]
+    if unclear and "times" not in letters.values():
+        raise FlywillError(f"the unit of column {unclear[0]} is unclear: give seconds, as {_TIME}")
+    return [_TIME if letters[name] == "times" else name for name in names]
 
 
 def _split(line: str, separator: str) -> list[str]:
-    cells = next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True), [])
-    return [cell.strip().lower() for cell in cells]
+    return [cell.strip().lower() for cell in split_cells(line.strip(" "), separator)]
 
 
 def _number(cell: str, column: str, line_number: int) -> float:
-    # No angle reaches 1,000, so a comma within a cell is a decimal mark.
-    try:
-        value = float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
-    except ValueError:
-        value = math.nan
-    if not math.isfinite(value):
+    if not math.isfinite(value := as_number(cell)):
         raise FlywillError(f"line {line_number} has {cell[:30]!r} as {column}: give a number")
     return value
 

@@ -11,6 +11,8 @@ SAMPLE_RATE_HZ = SAMPLES_PER_DECISION / DECISION_S
 OMMATIDIA_PER_EYE = 623
 ODOR_DIM = 2
 PROPRIOCEPTION_DIM = 100
+JOINT_ANGLES, JOINT_VELOCITIES, THORAX = slice(0, 45), slice(45, 90), slice(90, 100)
+"""The parts of proprioception. The thorax's are its height, gravity, velocity and spin."""
 
 
 class Primitive(IntEnum):

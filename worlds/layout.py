@@ -33,7 +33,7 @@ class LayoutRules:
     obstacle_source_gap_mm: float
     obstacle_gap_mm: float
     most_in_reach: int
-    """How many obstacles, `obstacle_gap_mm` apart, fit within the legs' 4.6 mm reach."""
+    """How many obstacles, `obstacle_gap_mm` apart, the legs can touch: centres within 4.6 mm."""
 
 
 LAYOUT_RULES = {

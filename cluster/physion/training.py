@@ -5,6 +5,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from functools import cache
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import ray
@@ -18,7 +19,7 @@ from flywill.learners.physion.settings import CHECKPOINTS, WorldModelSettings
 from flywill.learners.physion.training import State, Trainee, initial_weights, learning_rate
 from flywill.progress import Progress
 from flywill.storage.bundle import Arrays
-from flywill.storage.world_model import NETWORKS, PREDICTOR, TARGET, WorldModel
+from flywill.storage.model_folder import NETWORKS, PREDICTOR, TARGET, ModelFolder
 
 _BATCHES_PER_TASK = 100
 _TASKS_AHEAD = 3
@@ -27,7 +28,7 @@ _HELD_OUT_SHARE = 0.1
 
 def train(
     stimuli: StimulusSet,
-    model: WorldModel,
+    model: ModelFolder,
     keys: list[str],
     settings: WorldModelSettings,
     device: str,
@@ -41,14 +42,13 @@ def train(
     target, scenes = ray.put(model.weights(0)[TARGET]), _Scenes(stimuli, keys, settings)
     validation, steps = scenes.for_validation(), settings.steps // CHECKPOINTS
     training_losses: dict[str, list[float]] = defaultdict(list)
+    rates = _rates(settings, losses)
 
-    with Progress("train", settings.steps, done * steps, unit="steps") as progress:
-        for reached, batches in _read_ahead(scenes.for_training(done * steps)):
+    with Progress("train", settings.steps, shown := done * steps, unit="steps") as progress:
+        for reached, batches in _read_ahead(scenes.for_training(shown)):
             checkpoint, between = divmod(reached, steps)
-            rates, tasks = {}, {}
+            tasks = {}
             for name, state in reversed(states.items()):  # the predictor takes longest
-                history = [row["validation_loss"] for row in losses if row["network"] == name]
-                rates[name] = learning_rate(settings, history)
                 role = settings, name, target if name == PREDICTOR else None, device
                 work = state, rates[name], batches, None if between else validation
                 tasks[name] = submit(f"train {name}", _train, *role, *work, **resources)
@@ -64,7 +64,18 @@ def train(
             if not between:
                 weights, moments = ({n: own[part] for n, own in states.items()} for part in (0, 1))
                 model.save(checkpoint, weights, moments, losses)
-                progress.advance(steps)
+                rates = _rates(settings, losses)
+            progress.advance(reached - shown)
+            shown = reached
+
+
+def _rates(settings: WorldModelSettings, losses: list[dict[str, Any]]) -> dict[str, float]:
+    return {
+        name: learning_rate(
+            settings, [r["validation_loss"] for r in losses if r["network"] == name]
+        )
+        for name in NETWORKS
+    }
 
 
 class _Scenes:

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, get_args
 
 Split = Literal["test", "train"]
 Scenario = Literal["collide", "contain", "dominoes", "drape", "drop", "link", "roll", "support"]
+SCENARIOS = get_args(Scenario)
 
 _ID_PREFIXES_AND_ALIASES = {
     "collide": ("pilot_it2_collision_", "collision"),
@@ -17,7 +18,6 @@ _ID_PREFIXES_AND_ALIASES = {
     "roll": ("pilot_it2_rollingsliding_", "rollingsliding", "rollslide"),
     "support": ("pilot_towers_", "towers"),
 }
-SCENARIOS = tuple(_ID_PREFIXES_AND_ALIASES)
 PRIMITIVES = frozenset(
     {"bowl", "cone", "cube", "cylinder", "dumbbell", "octahedron", "pentagon", "pipe", "platonic"}
     | {"pyramid", "sphere", "torus", "triangular_prism"}
@@ -32,6 +32,16 @@ def stimulus_id(name: str) -> str:
     name = re.split(r"[/\\]", name)[-1]
     name = re.sub(r"(?i)(_img|_map)?(\.(hdf5|h5|mp4|webm|png))?$", "", name, count=1)
     return re.sub(r"(?i)-redyellow(?=_\d{4}$)", "", name)
+
+
+def is_recoloured(path: str) -> bool:
+    """Each test stimulus has a second file, with its two main objects in red and yellow."""
+    return any("-redyellow" in part.lower() for part in re.split(r"[/\\]", path)[-2:])
+
+
+def stimulus_key(scenario: str, stimulus: str) -> str:
+    """Under which a set files it, so that listing the folder says enough."""
+    return f"{scenario}.{stimulus}"
 
 
 def scenario_of(stimulus: str, folders: Iterable[str]) -> str | None:
@@ -49,7 +59,7 @@ def scenario_of(stimulus: str, folders: Iterable[str]) -> str | None:
 def split_of(folders: Iterable[str]) -> Split | Literal["readout"] | None:
     """By the nearest folder or archive that says so in words."""
     for folder in folders:
-        words = set(_words(folder))
+        words = set(_words(folder)) - {"tar", "gz", "tgz"}
         if "readout" in words:
             return "readout"
         if "training" in words or words == {"train"}:

@@ -9,6 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
+from flywill.cells import split_cells
 from flywill.datasets.physion.names import stimulus_id
 from flywill.errors import FlywillError
 from flywill.progress import say
@@ -133,7 +134,7 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
 def _find_header(lines: list[str], path: Path) -> tuple[int, str, list[str]]:
     for number, line in enumerate(lines, 1):
         for separator in _SEPARATORS:
-            header = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            header = split_cells(line, separator)
             if _NEEDED.keys() <= _columns(header).keys():
                 headings = [_heading(cell) for cell in header]
                 for name, at in _columns(header).items():

@@ -16,7 +16,7 @@ class GenerateSettings(Settings):
     train: TrialCount = 40
     """Trials to train on, in each scenario (Physion has 2,000)."""
     scenarios: Annotated[tuple[Scenario, ...], Field(min_length=1)] | None = None
-    """Default: all eight."""
+    """Which kinds of scene (default: all eight)."""
     videos: bool = False
     """Also film the test stimuli, for `flywill physion study`."""
     seed: Seed = 0
@@ -25,4 +25,4 @@ class GenerateSettings(Settings):
 
 class ConvertSettings(Settings):
     split: Split | None = None
-    """What the trials are for, where their folders and archives do not say: test or train."""
+    """What the trials are for, where their folders and archives do not say."""

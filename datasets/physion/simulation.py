@@ -21,7 +21,7 @@ CLOTH_VERTICES, CLOTH_SPACING_M = 13, 0.105
 FLOOR = -1
 _STEPS_PER_FRAME = 5
 _FRAMES = range(151, 303)
-"""A trial ends in this range, as soon as all is at rest."""
+"""A trial ends in this range, as soon as all is at rest; one with a cloth, at its start."""
 _AT_REST = 0.02
 
 

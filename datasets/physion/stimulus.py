@@ -84,7 +84,7 @@ class Stimulus(NamedTuple):
         return to_parquet(table.replace_schema_metadata({"facts": json.dumps(facts)}))
 
     @staticmethod
-    def from_bytes(content: bytes, where: object = "a stimulus") -> "Stimulus":
+    def from_bytes(content: bytes, where: object) -> "Stimulus":
         table, bodies = from_parquet(content, where), []
         for model, frames, *lists in zip(*table.columns, strict=True):
             shapes = (-1, 3), (-1, 4), (-1, 3), (frames.as_py(), -1, 3)

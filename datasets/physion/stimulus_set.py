@@ -4,19 +4,25 @@ import hashlib
 import json
 import os
 import re
+from typing import NamedTuple
 
 from flywill.datasets.physion.names import Split
-from flywill.errors import FlywillError
+from flywill.errors import FlywillError, suggest
 from flywill.storage.folder import Folder, Location
+from flywill.storage.model_folder import ModelFolder
 from flywill.storage.toml import read_stored_toml, store_toml
-from flywill.storage.world_model import WorldModel
 
-_MARK, _SUFFIX = "physion.toml", ".parquet"
+_MARK, _ORIGINS, _SUFFIX = "physion.toml", "origins.json", ".parquet"
+
+
+class Origin(NamedTuple):
+    """Enough about a trial's file to tell it from another of the same name."""
+
+    size_bytes: int
+    recoloured: bool
 
 
 class StimulusSet:
-    """A stimulus is filed under its key, SCENARIO.ID, so that listing the folder says enough."""
-
     def __init__(self, location: Location) -> None:
         self.folder = Folder(location)
         self._archives = self.folder / "archives"
@@ -56,18 +62,39 @@ class StimulusSet:
         """The splits and keys in an archive that has been read to its end."""
         if not self._archives.has(name := _index_name(identity)):
             return None
-        return [tuple(pair) for pair in json.loads(self._archives.read(name))]
+        return [tuple(pair) for pair in self._archives.read_json(name, list, "delete it")]
 
     def save_archive_contents(self, identity: str, contents: list[tuple[Split, str]]) -> None:
         self._archives.write(_index_name(identity), json.dumps(contents).encode())
 
+    def origins(self) -> dict[tuple[Split, str], Origin]:
+        """By split and key."""
+        rows = (
+            self.folder.read_json(_ORIGINS, list, "delete it") if self.folder.has(_ORIGINS) else []
+        )
+        return {(split, key): Origin(*origin) for split, key, *origin in rows}
+
+    def save_origins(self, origins: dict[tuple[Split, str], Origin]) -> None:
+        rows = sorted((*place, *origin) for place, origin in origins.items())
+        self.folder.write(_ORIGINS, json.dumps(rows).encode())
+
+    def existing_model(self, name: str | None) -> ModelFolder:
+        """Without a name, the only one, or else `main`."""
+        names = self.model_names()
+        if not names:
+            raise FlywillError(f"{self.folder} has no model: run `flywill physion train` first")
+        name = name or (names[0] if len(names) == 1 else "main")
+        if name not in names:
+            raise FlywillError(f"there is no --model {name}: {suggest(name, names)}")
+        return self.model(name)
+
     def model_names(self) -> list[str]:
         return (self.folder / "models").names()
 
-    def model(self, name: str) -> WorldModel:
+    def model(self, name: str) -> ModelFolder:
         if not re.fullmatch(r"\w[\w.-]{0,99}", name):
             raise FlywillError(f"a model cannot be named {name!r}: use letters, digits and dashes")
-        return WorldModel(self.folder / "models" / name)
+        return ModelFolder(self.folder / "models" / name)
 
 
 def _index_name(identity: str) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 
 from flywill.datasets.physion.ratings import Ratings
 from flywill.errors import FlywillError
+from flywill.evaluation.exports import Table
 from flywill.evaluation.physion import statistics
 from flywill.evaluation.physion.exclusions import excluded_raters
 from flywill.evaluation.physion.lasso import fit_lasso
@@ -14,8 +15,6 @@ from flywill.evaluation.physion.predictors import ADVERSARIAL, PAPER_R, Predicto
 from flywill.evaluation.physion.settings import CompareSettings
 from flywill.evaluation.physion.statistics import mean_and_spread, partial_pearson, pearson
 from flywill.progress import Progress
-
-type Table = list[dict[str, Any]]
 
 OVERALL = "overall"
 
@@ -59,6 +58,12 @@ def _match(
         raise FlywillError(
             f"no rated stimulus was scored: the ratings name {unmatched[0]!r} and the like, "
             f"where the scores have {str(predictors.stimuli[0])!r}"
+        )
+    namesakes = Counter(name.lower() for name in predictors.stimuli)
+    if twice := next((r.stimulus for r in matched if namesakes[r.stimulus.lower()] > 1), None):
+        raise FlywillError(
+            f"several scenarios have a stimulus named {twice}, so its ratings fit no one of them: "
+            "give the trials names of their own, and convert them into another set"
         )
     excluded = excluded_raters(ratings, scenarios) if exclusions else {}
     kept = [rating for rating in matched if rating.rater not in excluded]

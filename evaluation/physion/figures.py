@@ -11,7 +11,7 @@ from flywill.datasets.physion.stimulus import Stimulus
 from flywill.evaluation.figures import FLIES, INK, LEFT, RIGHT, grid
 from flywill.evaluation.physion.predictors import ADVERSARIAL, Predictors
 from flywill.evaluation.physion.statistics import pearson
-from flywill.storage.world_model import PREDICTOR, WORLD_MODELS
+from flywill.storage.model_folder import PREDICTOR, WORLD_MODELS
 
 TRACED = {
     ADVERSARIAL: ("adversarial", RIGHT),

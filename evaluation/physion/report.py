@@ -7,16 +7,17 @@ import numpy as np
 import pyarrow as pa
 from matplotlib.figure import Figure
 
+from flywill.datasets.physion.names import stimulus_key
 from flywill.datasets.physion.stimulus import Stimulus
 from flywill.datasets.physion.stimulus_set import StimulusSet
-from flywill.evaluation.exports import Exports
+from flywill.evaluation.exports import Exports, Table
 from flywill.evaluation.pages import render
 from flywill.evaluation.physion import figures
-from flywill.evaluation.physion.comparison import OVERALL, Comparison, Table
+from flywill.evaluation.physion.comparison import OVERALL, Comparison
 from flywill.evaluation.physion.predictors import ADVERSARIAL, PAPER_RELIABILITY, Predictors
 from flywill.evaluation.physion.scores import Scores
 from flywill.learners.physion.settings import CHECKPOINTS
-from flywill.storage.world_model import WorldModel
+from flywill.storage.model_folder import ModelFolder
 
 _SHOWN_AT_EACH_END = 3
 _ERRORS = {
@@ -44,7 +45,7 @@ def prediction_errors(predictors: Predictors) -> Table:
 
 def physion_report(
     stimuli: StimulusSet,
-    model: WorldModel,
+    model: ModelFolder,
     scores: Scores,
     totals: pa.Table,
     comparison: Comparison | None,
@@ -62,9 +63,12 @@ def physion_report(
     ranked_by = "mean rating"
     if not comparison:
         ranked_by = ADVERSARIAL if ADVERSARIAL in predictors.totals else predictors.learnt[-1]
-    values = means or {row["stimulus"]: row[ranked_by] for row in rows}
-    keys = {row["stimulus"]: "{scenario}.{stimulus}".format_map(row) for row in rows}
-    drawn["extremes"] = _extremes(stimuli, scores, keys, values)
+    values = {
+        stimulus_key(row["scenario"], row["stimulus"]): value
+        for row in rows
+        if (value := means.get(row["stimulus"]) if comparison else row[ranked_by]) is not None
+    }
+    drawn["extremes"] = _extremes(stimuli, scores, values)
 
     by_predictor: dict[str, dict[str, Any]] = defaultdict(dict)
     if comparison:
@@ -96,15 +100,13 @@ def physion_report(
     )
 
 
-def _extremes(
-    stimuli: StimulusSet, scores: Scores, keys: dict[str, str], values: dict[str, float]
-) -> Figure:
+def _extremes(stimuli: StimulusSet, scores: Scores, values: dict[str, float]) -> Figure:
     shown = []
-    for rank, name in enumerate(sorted(values, key=values.__getitem__, reverse=True), 1):
+    for rank, key in enumerate(sorted(values, key=values.__getitem__, reverse=True), 1):
         if min(rank, len(values) + 1 - rank) <= _SHOWN_AT_EACH_END:
-            stimulus = Stimulus.from_bytes(*stimuli.read("test", keys[name]))
-            caption = f"{rank}. {name}: {values[name]:.3g}"
-            shown.append((stimulus, caption, scores.per_step(keys[name])))
+            stimulus = Stimulus.from_bytes(*stimuli.read("test", key))
+            caption = f"{rank}. {stimulus.name}: {values[key]:.3g}"
+            shown.append((stimulus, caption, scores.per_step(key)))
     return figures.stimuli_over_time(shown)
 
 

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from urllib.parse import quote
 
-from flywill.datasets.physion.names import VIDEO_SUFFIXES, stimulus_id
+from flywill.datasets.physion.names import VIDEO_SUFFIXES, is_recoloured, stimulus_id
 from flywill.errors import FlywillError
 from flywill.evaluation.pages import render
 from flywill.storage.folder import Folder
@@ -20,11 +20,11 @@ def write_study(videos: Path, folder: Folder, page: str, trials: int) -> int:
         p for p in videos.rglob("*") if p.suffix.lower() in VIDEO_SUFFIXES and p.name[0] != "."
     )
     # Of a stimulus's several videos, the one in the colours that the paper's raters saw.
-    by_preference = sorted(files, key=lambda path: ("redyellow" in str(path).lower(), path))
+    by_preference = sorted(files, key=lambda path: (is_recoloured(str(path)), path))
     found: dict[str, Path] = {}
     for path in by_preference:
         first = found.setdefault(stimulus_id(path.name), path)
-        if first != path and "redyellow" not in str(path).lower():
+        if first != path and not is_recoloured(str(path)):
             raise FlywillError(f"{first} and {path} would be rated under one name: keep one")
     if not found:
         raise FlywillError(f"{videos} holds no .mp4 or .webm file: name a folder of videos")

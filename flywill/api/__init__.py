@@ -8,20 +8,3 @@ from flywill.api.demonstration import demo
 from flywill.api.playing import assay, success, watch
 from flywill.api.sweeping import sweep
 from flywill.api.training import list_drives, status, train
-
-__all__ = [
-    "analyse",
-    "assay",
-    "demo",
-    "flies",
-    "list_drives",
-    "load_assay",
-    "load_flies",
-    "report",
-    "status",
-    "success",
-    "sweep",
-    "train",
-    "turns",
-    "watch",
-]

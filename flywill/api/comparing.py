@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from flywill.api.example import open_run
 from flywill.api.outputs import output_file
 from flywill.cluster.session import ray_session
 from flywill.errors import FlywillError
@@ -17,7 +18,6 @@ from flywill.evaluation.settings import (
 )
 from flywill.progress import say
 from flywill.storage.folder import Folder, Location
-from flywill.storage.run import Run
 
 if TYPE_CHECKING:
     from flywill.evaluation.analysis import Analysis, FanOut
@@ -100,10 +100,11 @@ def report(
     from flywill.evaluation.fly_set import FlySet
 
     wanted = AnalysisSettings.parse(settings)
-    opened = [load_flies(run) if FlySet.exists(Folder(run)) else Run.open(run) for run in runs]
+    opened = [load_flies(run) if FlySet.exists(Folder(run)) else open_run(run) for run in runs]
     if not opened:
         raise FlywillError("there is nothing to report on: name at least one run")
-    folder, name = output_file(out or (runs[0] if len(runs) == 1 else "."), "report.html")
+    beside = str(opened[0].folder) if len(runs) == 1 else "."
+    folder, name = output_file(out or beside, "report.html")
 
     from flywill.evaluation.exports import Exports
     from flywill.evaluation.report import Report

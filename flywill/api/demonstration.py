@@ -9,13 +9,8 @@ from flywill.api.training import train
 from flywill.cluster.session import ray_session
 from flywill.storage.folder import Location
 
-_DEMO_TRAINING: dict[str, Any] = {
-    "drive": "diayn",
-    "physics": "exact",
-    "decisions": 800,
-    "rollout": {"episodes": 4, "warmup_episodes": 2, "episodes_per_unit": 1},
-}
-_DEMO_ASSAY: dict[str, Any] = {"rollouts": 4, "minutes": 0.15}
+_DEMO_TRAINING: dict[str, Any] = {"drive": "diayn", "decisions": 12_000}
+_DEMO_ASSAY: dict[str, Any] = {"rollouts": 4, "minutes": 1.5}
 
 
 def demo(out: Location = "runs/demo", *, address: str | None = None) -> Path | str:

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from flywill.api.example import open_run
 from flywill.api.outputs import output_file
 from flywill.cluster.runs import stored_grooming
 from flywill.cluster.session import ray_session
@@ -14,7 +15,6 @@ from flywill.evaluation.settings import (
     VideoSettings,
 )
 from flywill.storage.folder import Location
-from flywill.storage.run import Run
 from flywill.worlds.settings import WorldSettings
 
 
@@ -30,7 +30,7 @@ def assay(
 
     `settings` are `rollouts`, `minutes`, `at`, `skills` and `seed`.
     """
-    wanted, opened = AssaySettings.parse(settings), Run.open(run)
+    wanted, opened = AssaySettings.parse(settings), open_run(run)
     turn_settings = TurnSettings.parse({"threshold": threshold, "trim_s": trim_s})
     policy, grooming = opened.policy_at(wanted.at), stored_grooming(opened)
 
@@ -59,7 +59,7 @@ def success(run: Location, *, address: str | None = None, **settings: Any) -> di
 
     `settings` are `episodes`, `physics`, `greedy`, `at` and `seed`.
     """
-    wanted, opened = SuccessSettings.parse(settings), Run.open(run)
+    wanted, opened = SuccessSettings.parse(settings), open_run(run)
     policy, grooming = opened.policy_at(wanted.at), stored_grooming(opened)
     world = WorldSettings(task="odor", physics=wanted.physics)
     if policy.settings["task"] == "odor":
@@ -84,9 +84,9 @@ def watch(run: Location, *, out: Location | None = None, **settings: Any) -> Pat
 
     `settings` are `world`, `seconds`, `skill`, `at` and `seed`.
     """
-    wanted, opened = VideoSettings.parse(settings), Run.open(run)
+    wanted, opened = VideoSettings.parse(settings), open_run(run)
     policy, grooming = opened.policy_at(wanted.at), stored_grooming(opened)
-    folder, name = output_file(out or run, f"{wanted.world}.mp4")
+    folder, name = output_file(out or str(opened.folder), f"{wanted.world}.mp4")
 
     from flywill.evaluation.pilot import check_skill, load_trained
     from flywill.evaluation.video import film

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from flywill.api.example import open_run
 from flywill.cluster.runs import open_for_training
 from flywill.cluster.session import Placement, ray_session
 from flywill.cluster.settings import RunSettings, given_values, named_drive_file
@@ -47,12 +48,12 @@ def train(
                 from flywill.cluster import training
 
                 training.train(opened, placement)
-    return status(out)
+    return status(str(run.folder))
 
 
 def status(run: Location) -> dict[str, Any]:
     """How far a run has come, as of its latest checkpoint."""
-    opened = Run.open(run)
+    opened = open_run(run)
     settings, checkpoint = opened.settings(), opened.latest()
     metrics = opened.metrics(checkpoint)
     finished = checkpoint is not None and checkpoint.decisions >= settings["decisions"]
@@ -72,7 +73,7 @@ def status(run: Location) -> dict[str, Any]:
 
 def list_drives() -> list[dict[str, Any]]:
     """The built-in drives, with their published options."""
-    from flywill.agent.snapshot import outline
+    from flywill.agent.agent import outline
 
     drives = {name: outline(DriveSettings(drive=name)) for name in DRIVES}
     return [

@@ -52,7 +52,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _choose(program: str, purpose: str, commands: dict[str, str], arguments: list[str]) -> int:
     name, *rest = arguments or ["--help"]
-    if name in ("-h", "--help"):
+    if name in ("-h", "--help", "help"):
         print(f"usage: {program} COMMAND [options]\n\n{purpose}\n")
         print(*(f"  {command:10}{summary}" for command, summary in commands.items()), sep="\n")
         print(f"\n`{program} COMMAND --help` lists its options; `--version` shows the version.")

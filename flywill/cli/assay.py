@@ -4,13 +4,13 @@ from argparse import ArgumentParser
 from typing import Any
 
 import flywill
-from flywill.cli.flags import add_flags
+from flywill.cli.flags import add_flags, add_run
 from flywill.cluster.session import ClusterChoice
 from flywill.evaluation.settings import AssaySettings, TurnSettings
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("run", metavar="RUN", help="A run's folder.")
+    add_run(parser)
     add_flags(parser, AssaySettings, TurnSettings, ClusterChoice)
 
 

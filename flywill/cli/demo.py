@@ -1,4 +1,4 @@
-"""Train a DIAYN fly for a minute or so, put it on the ball and write a report."""
+"""Train a DIAYN fly briefly, put it on the ball and write a report: about three minutes."""
 
 from argparse import ArgumentParser
 from operator import itemgetter

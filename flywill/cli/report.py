@@ -13,7 +13,9 @@ show = itemgetter("report")
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("runs", metavar="RUN", nargs="+", help="Runs, or folders of flies.")
+    parser.add_argument(
+        "runs", metavar="RUN", nargs="+", help="Runs, `example`, or folders of flies."
+    )
     parser.add_argument(
         "--out", metavar="FILE", help="Default: report.html in the run, or here for several runs."
     )

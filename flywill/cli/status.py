@@ -4,10 +4,11 @@ from argparse import ArgumentParser
 from typing import Any
 
 import flywill
+from flywill.cli.flags import add_run
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("run", metavar="RUN", help="A run's folder.")
+    add_run(parser)
 
 
 def run(flags: dict[str, Any]) -> dict[str, Any]:

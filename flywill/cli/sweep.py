@@ -25,14 +25,19 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--out", metavar="FOLDER", default="runs/sweep", help="Default: runs/sweep."
     )
-    add_flags(parser, SweepSettings, defaults=False)
+    add_flags(parser, SweepSettings)
     for name, text in _FOR_EVERY_MEMBER.items():
         flag = name.rpartition(".")[2]
         parser.add_argument(
             f"--{flag}", dest=name, metavar=flag.upper(), default=SUPPRESS, help=text
         )
     parser.add_argument(
-        "--flies", metavar="FOLDER", nargs="+", default=(), help="Real flies, for the report."
+        "--flies",
+        metavar="FOLDER",
+        nargs="+",
+        action="extend",
+        default=[],
+        help="Real flies, for the report.",
     )
     parser.add_argument("--dry-run", action="store_true", help="Only estimate the core-hours.")
     add_flags(parser, DeviceChoice)

@@ -1,6 +1,7 @@
 """Train a fly. Run the command again to resume, or with more --decisions to extend.
 
-Flags win over --config, which wins over the preset.
+Flags win over --config, which wins over the preset. A few drives have defaults of their own
+under quick.
 """
 
 from argparse import ArgumentParser
@@ -10,7 +11,7 @@ import flywill
 from flywill.cli.flags import add_flags, assignments, nest
 from flywill.cli.status import show
 from flywill.cluster.session import Placement
-from flywill.cluster.settings import RunSettings
+from flywill.cluster.settings import PRESETS, RunSettings
 
 __all__ = ["configure", "run", "show"]
 
@@ -21,7 +22,12 @@ def configure(parser: ArgumentParser) -> None:
         "--out", metavar="RUN", help="The run's folder (default: runs/DRIVE-PRESET-seedSEED)."
     )
     parser.add_argument("--config", metavar="FILE", help="A TOML file of the settings below.")
-    add_flags(parser, Placement, RunSettings, defaults=False)
+    add_flags(
+        parser.add_argument_group("settings, saved with the run"),
+        RunSettings,
+        quick=PRESETS["quick"],
+    )
+    add_flags(parser.add_argument_group("where it runs, which may change"), Placement)
 
 
 def run(flags: dict[str, Any]) -> dict[str, Any]:

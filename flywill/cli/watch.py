@@ -5,14 +5,14 @@ from operator import itemgetter
 from typing import Any
 
 import flywill
-from flywill.cli.flags import add_flags
+from flywill.cli.flags import add_flags, add_run
 from flywill.evaluation.settings import VideoSettings
 
 show = itemgetter("video")
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("run", metavar="RUN", help="A run's folder.")
+    add_run(parser)
     parser.add_argument("--out", metavar="FILE", help="Default: arena.mp4 or ball.mp4 in the run.")
     add_flags(parser, VideoSettings)
 

@@ -1,26 +1,27 @@
-"""Create or reopen a world model's folder. Every check comes before the first write."""
+"""Create or reopen a world model's folder."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from flywill.datasets.physion.names import stimulus_key
 from flywill.datasets.physion.stimulus_set import StimulusSet
 from flywill.errors import FlywillError
 from flywill.learners.physion.settings import CHECKPOINTS, WorldModelSettings
 from flywill.storage.bundle import sha256
-from flywill.storage.folder import Location
-from flywill.storage.world_model import WORLD_MODELS, WorldModel
+from flywill.storage.model_folder import WORLD_MODELS, ModelFolder
+from flywill.storage.places import Location, local_input
 
 
 @contextmanager
 def open_for_training(
-    stimuli: StimulusSet, model: WorldModel, given: Mapping[str, Any]
+    stimuli: StimulusSet, model: ModelFolder, given: Mapping[str, Any]
 ) -> Iterator[tuple[WorldModelSettings, list[str]]]:
     """The settings and the training trials, which both stay as they were at the start."""
     if not model.exists():
         settings = WorldModelSettings.new(given)
-        prefix = f"{settings.scenario}." if settings.scenario else ""
+        prefix = stimulus_key(settings.scenario, "") if settings.scenario else ""
         keys = [key for key in stimuli.keys("train") if key.startswith(prefix)]
         if len(keys) < 2:
             raise FlywillError(
@@ -47,13 +48,13 @@ def open_for_training(
         yield settings, model.training_keys()
 
 
-def model_settings(model: WorldModel) -> WorldModelSettings:
+def model_settings(model: ModelFolder) -> WorldModelSettings:
     """A user's own weights are taken to have been trained as published."""
     saved = model.settings()
     return WorldModelSettings.parse({"preset": "paper"} if "imported" in saved else saved)
 
 
-def adopt_weights(model: WorldModel, files: Sequence[Location]) -> None:
+def adopt_weights(model: ModelFolder, files: Sequence[Location]) -> None:
     """Keep a user's checkpoints as a finished model."""
     from flywill.drives.physion import DPINet
 
@@ -61,7 +62,7 @@ def adopt_weights(model: WorldModel, files: Sequence[Location]) -> None:
         raise FlywillError(f"{len(files)} checkpoints are too many: give one to three")
     networks = {
         name: {key: tensor.numpy() for key, tensor in DPINet.load(file).state_dict().items()}
-        for name, file in zip(WORLD_MODELS, files, strict=False)
+        for name, file in zip(WORLD_MODELS, map(local_input, files), strict=False)
     }
     digests = list(map(sha256, networks.values()))
     with model.folder.locked():

@@ -1,4 +1,4 @@
-"""How the world models train. The defaults are the published values."""
+"""How the world models train. The fields' own defaults are the `paper` preset."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
@@ -12,7 +12,7 @@ CHECKPOINTS = 100
 """After the untrained one, so that a checkpoint's number is its per cent of the training."""
 ParticleCount = Annotated[int, Field(ge=1, le=20_000)]
 
-_PRESETS: dict[str, dict[str, Any]] = {
+PRESETS: dict[str, dict[str, Any]] = {
     "paper": {},
     "quick": {
         "steps": 16_000,
@@ -83,4 +83,4 @@ class WorldModelSettings(Settings):
     @classmethod
     def new(cls, given: Mapping[str, Any]) -> Self:
         """A user's values over their preset's."""
-        return cls.parse(_PRESETS.get(given.get("preset", "quick"), {}) | dict(given))
+        return cls.parse(PRESETS.get(given.get("preset", "quick"), {}) | dict(given))

@@ -1,4 +1,4 @@
-"""Train one network on some batches: a pure function, so that a lost task is simply repeated."""
+"""Train one network on some batches. All state goes in and out, so a lost task is repeated."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,10 +12,11 @@ from flywill.drives.blocks import mse
 from flywill.drives.physion import DPINet
 from flywill.drives.physion.graph import NODE_INPUTS, POSITION_OFFSET
 from flywill.errors import FlywillError
+from flywill.learners.moments import moments_of, restore_moments
 from flywill.learners.physion.batches import Batch
 from flywill.learners.physion.settings import CHECKPOINTS, WorldModelSettings
 from flywill.storage.bundle import Arrays
-from flywill.storage.world_model import NETWORKS, TARGET, WORLD_MODELS
+from flywill.storage.model_folder import NETWORKS, TARGET, WORLD_MODELS
 
 _PATIENCE_STEPS = 3 * 14_000  # three of the reference's epochs
 
@@ -77,9 +78,7 @@ class Trainee:
             for gain in set(gains.values())
         ]
         optimizer, losses = torch.optim.Adam(groups, fused=True), []
-        for label, array in moments.items():
-            name, key = label.split("/")
-            optimizer.state[parameters[name]][key] = torch.tensor(array, device=self._device)
+        restore_moments(optimizer, self._model, moments)
         for batch in batches:
             optimizer.zero_grad()
             loss = self._losses(batch).mean()
@@ -94,12 +93,7 @@ class Trainee:
                 "train another --model with a lower --learning-rate"
             )
         weights = {name: parameter.numpy(force=True) for name, parameter in parameters.items()}
-        moments = {
-            f"{name}/{key}": value.numpy(force=True)
-            for name, parameter in parameters.items()
-            for key, value in optimizer.state[parameter].items()
-        }
-        return State(weights, moments), torch.stack(losses).tolist()
+        return State(weights, moments_of(optimizer, self._model)), torch.stack(losses).tolist()
 
     @torch.no_grad()
     def validate(self, batches: list[Batch]) -> float:

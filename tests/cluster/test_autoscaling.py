@@ -5,8 +5,8 @@ import sys
 
 import pyarrow.parquet as pq
 import pytest
-from support.clusters import cluster, descendants, end
-from support.commands import SMOKE, background, outcome, wait_until
+from support.clusters import cluster, descendants
+from support.commands import SMOKE, background, end, outcome, wait_until
 
 from flywill.evaluation.ball_rollout import BallRollout
 from flywill.evaluation.pilot import load_trained

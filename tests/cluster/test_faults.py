@@ -6,8 +6,8 @@ import sys
 
 import pytest
 from soak import soak
-from support.clusters import descendants, end
-from support.commands import SMOKE, alive, background, outcome, run_flywill, wait_until
+from support.clusters import descendants
+from support.commands import SMOKE, alive, background, end, outcome, run_flywill, wait_until
 
 import flywill
 

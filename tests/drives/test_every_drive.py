@@ -5,9 +5,9 @@ import pytest
 import torch
 from support.toy_worlds import NoiseWorld, Trainer
 
+from flywill.agent.agent import Agent, outline
 from flywill.agent.episodes import Episodes
 from flywill.agent.seeds import Stream, seed_torch
-from flywill.agent.snapshot import Agent, outline
 from flywill.drives import transitions
 from flywill.drives.registry import DRIVES, DriveSettings
 from flywill.storage.bundle import sha256

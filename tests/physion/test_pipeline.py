@@ -12,7 +12,7 @@ import torch
 from support.commands import contents
 from support.physion_files import thing, write_trial
 
-from flywill import physion
+from flywill import FlywillError, physion
 from flywill.cli import main
 from flywill.cluster.session import ray_session
 from flywill.datasets.physion.stimulus import Stimulus
@@ -95,6 +95,28 @@ def test_names_that_clash_and_a_contrary_split_are_refused(tmp_path, capsys, ref
     assert ("another trial of that name" in clash, "scenario is unknown" in unknown) == (True, True)
 
 
+def test_a_later_command_tells_another_trial_of_one_name_from_the_same(tmp_path):
+    first, other = (tmp_path / batch / "train/Drop/0000.hdf5" for batch in "ab")
+    write_trial(first, [thing(1)])
+    write_trial(other, [thing(1), thing(2)])
+    results = [
+        physion.convert(p, out=tmp_path / "set", split="train") for p in (first, other, first)
+    ]
+    assert [(r["converted"], len(r["damaged"])) for r in results] == [(1, 0), (0, 1), (0, 0)]
+
+
+def test_ratings_of_a_name_that_two_scenarios_share_are_refused(stimuli, tmp_path):
+    for scenario in "Drop", "Roll":
+        write_trial(tmp_path / "test" / scenario / "0001.hdf5", [thing(1), thing(2)])
+    physion.convert(tmp_path / "test", out=stimuli)
+    with pytest.raises(FlywillError, match="stimuli have changed"):
+        physion.compare(stimuli)
+    physion.score(stimuli, device="cpu", grid=[0], deltas=[5])
+    (tmp_path / "r.csv").write_text("stimulus,rater,rating\n0001,a,3")
+    with pytest.raises(FlywillError, match="several scenarios"):
+        physion.compare(stimuli, ratings=tmp_path / "r.csv")
+
+
 def test_finished_work_is_left_alone(finished):
     before = contents(finished)
     assert physion.generate(finished / "trials", test=10, train=2, scenarios=["drop"])["new"] == 0
@@ -114,17 +136,17 @@ def test_three_seeds_and_the_predictor_learn(finished):
 
 
 def test_interrupted_training_and_scoring_end_with_the_same_scores(finished, stimuli, monkeypatch):
-    from flywill.storage import world_model
+    from flywill.storage import model_folder
 
     def fill_the_disk(folder, checkpoint, networks):
         if (folder.path.name, checkpoint) == ("checkpoints", 40):
             raise OSError("no space left")
         write(folder, checkpoint, networks)
 
-    write, model = world_model._write, stimuli / "models/main"
+    write, model = model_folder._write, stimuli / "models/main"
     shutil.rmtree(model)
     with monkeypatch.context() as patch:
-        patch.setattr(world_model, "_write", fill_the_disk)
+        patch.setattr(model_folder, "_write", fill_the_disk)
         with pytest.raises(OSError, match="no space"):
             physion.train(stimuli, preset="smoke", device="cpu", learning_rate=1e-3)
     physion.train(stimuli, device="cpu")
@@ -204,8 +226,10 @@ def test_a_video_shows_every_frame_at_30_a_second(tmp_path):
         (["train", "SET", "--model", "b", "--steps", 150], "multiple of 200"),
         (["train", "SET", "--model", "b", "--scenario", "link"], "0 link trials"),
         (["train", "SET", "--model", "../b"], "cannot be named"),
-        (["score", "SET", "--model", "b"], "is not trained"),
+        (["score", "SET", "--model", "mian"], "did you mean main"),
         (["compare", "SET", "--ratings", "nowhere.csv"], "there is no nowhere.csv"),
+        (["score", "SET", "--weights", "nowhere.pth"], "there is no nowhere.pth"),
+        (["compare", "SET", "--ratings", "lost.csv", "--ratings", "SET"], "there is no lost.csv"),
         (["compare", "elsewhere"], "holds no stimuli"),
         (["convert", "SET"], "holds no .hdf5"),
         (["generate", "--scenarios", "bounce"], "scenarios cannot be"),

@@ -23,7 +23,7 @@ from flywill.drives.physion.scene_features import scene_features
 def packed(tmp_path):
     def through_both_files(*arguments, **options):
         trial = read_trial(write_trial(tmp_path / "trial.hdf5", *arguments, **options))
-        return Stimulus.from_bytes(pack(trial, "trial", "collide").to_bytes())
+        return Stimulus.from_bytes(pack(trial, "trial", "collide").to_bytes(), "a trial")
 
     return through_both_files
 
@@ -172,6 +172,7 @@ def test_every_real_id_gives_its_scenario(real_data):
     ("folders", "split"),
     [
         (["hdf5s-redyellow", "Roll"], "test"),
+        (["hdf5s", "Roll", "train.tar.gz"], "train"),
         (["hdf5s", "Roll_dynamics_training_HDF5s.tar.gz"], "train"),
         (["Drape", "Drape_dynamics_training_HDF5s.tar.gz", "test"], "train"),
         (["Drape", "Drape_readout_training_HDF5s.tar.gz"], "readout"),

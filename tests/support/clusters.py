@@ -12,17 +12,11 @@ from typing import NamedTuple
 
 import psutil
 import yaml
-from support.commands import alive, wait_until
+from support.commands import alive, end, wait_until
+
+from flywill.cluster.session import LOCAL_ONLY
 
 RAY = str(Path(sys.executable).with_name("ray"))
-LOOPBACK_ONLY = {
-    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
-    "RAY_USAGE_STATS_ENABLED": "0",
-    "RAY_USAGE_STATS_REPORT_URL": "disabled",
-    "RAY_GRAFANA_HOST": "DISABLED",
-    "RAY_PROMETHEUS_HOST": "DISABLED",
-    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
-}
 
 
 def free_port():
@@ -37,14 +31,6 @@ def descendants(process, text):
             if text in " ".join(child.cmdline()):
                 found.append(child)
     return found
-
-
-def end(process):
-    """With all that it started."""
-    with suppress(psutil.NoSuchProcess):
-        for member in [process, *process.children(recursive=True)]:
-            with suppress(psutil.NoSuchProcess):
-                member.kill()
 
 
 class Cluster(NamedTuple):
@@ -70,7 +56,7 @@ def cluster(head_cores=0, most_workers=0):
     with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as folder:
         home = Path(folder)
         (home / "ray_bootstrap_config.yaml").write_text("{}")  # or Ray asks which cloud this is
-        environment = os.environ | LOOPBACK_ONLY
+        environment = os.environ | LOCAL_ONLY
         environment |= {"HOME": folder, "RAY_TMPDIR": folder, "RAY_AUTH_TOKEN": secrets.token_hex()}
         environment["PATH"] = f"{Path(sys.executable).parent}:{environment['PATH']}"
         environment["XDG_CACHE_HOME"] = os.environ.get("XDG_CACHE_HOME", f"{Path.home()}/.cache")

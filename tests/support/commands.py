@@ -39,11 +39,16 @@ def background(*arguments, log, program=command, **options):
     try:
         yield process
     finally:
-        with suppress(psutil.NoSuchProcess):
-            for member in [*process.children(recursive=True), process]:
-                with suppress(psutil.NoSuchProcess):
-                    member.kill()
+        end(process)
         process.wait()
+
+
+def end(process):
+    """With all that it started."""
+    with suppress(psutil.NoSuchProcess):
+        for member in [process, *process.children(recursive=True)]:
+            with suppress(psutil.NoSuchProcess):
+                member.kill()
 
 
 def alive(process):

@@ -4,7 +4,6 @@ import numpy as np
 
 from flywill.actors.actor import RolloutActor
 from flywill.actors.units import Unit
-from flywill.drives.registry import DriveSettings
 from flywill.learners.learner import Learner
 from flywill.learners.settings import LearnerSettings
 from flywill.worlds.interface import Ending, Observation, Outcome
@@ -51,10 +50,12 @@ class CueWorld:
 
 class Trainer:
     def __init__(self, drive, world=NoiseWorld, episodes=8, device="cpu", options=None, **settings):
-        drive_settings = DriveSettings(drive=drive, drive_options=options or {})
+        settings = LearnerSettings.parse(
+            {"drive": drive, "drive_options": options or {}} | settings
+        )
         self.episodes = episodes
-        self.learner = Learner(drive_settings, LearnerSettings.parse(settings), 0, device)
-        self.actor = RolloutActor(drive_settings, 0, world)
+        self.learner = Learner(settings, 0, device)
+        self.actor = RolloutActor(settings, 0, world)
         self.learner.warm_up(self.play(0))
 
     def play(self, rollout, episodes=None):

@@ -13,11 +13,6 @@ COMMANDS = {
 }
 
 
-def add_set_and_model(parser: ArgumentParser) -> None:
+def add_set_and_model(parser: ArgumentParser, model_help: str) -> None:
     parser.add_argument("folder", metavar="SET", help="A folder made by `flywill physion convert`.")
-    parser.add_argument(
-        "--model",
-        metavar="NAME",
-        default=SUPPRESS,
-        help="One of the set's models, if it has several.",
-    )
+    parser.add_argument("--model", metavar="NAME", default=SUPPRESS, help=model_help)

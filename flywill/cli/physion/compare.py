@@ -10,9 +10,14 @@ from flywill.evaluation.physion.settings import CompareSettings
 
 
 def configure(parser: ArgumentParser) -> None:
-    add_set_and_model(parser)
+    add_set_and_model(parser, "Which of the set's models, if several have scores.")
     parser.add_argument(
-        "--ratings", metavar="CSV", nargs="+", default=(), help="Files of ratings, or their folder."
+        "--ratings",
+        metavar="CSV",
+        nargs="+",
+        action="extend",
+        default=[],
+        help="Files of ratings, or their folder.",
     )
     parser.add_argument("--out", metavar="FILE", help="Default: report.html in the set.")
     add_flags(parser, CompareSettings)

@@ -11,12 +11,13 @@ from flywill.evaluation.physion.settings import ScoreSettings
 
 
 def configure(parser: ArgumentParser) -> None:
-    add_set_and_model(parser)
+    add_set_and_model(parser, "Which of the set's models (default: the only one, or main).")
     parser.add_argument(
         "--weights",
         metavar="FILE",
         nargs="+",
-        default=(),
+        action="extend",
+        default=[],
         help="One to three DPINet checkpoints of your own, to keep as --model (default: own).",
     )
     add_flags(parser, ScoreSettings, DeviceChoice)

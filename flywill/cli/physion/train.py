@@ -7,12 +7,13 @@ from flywill import physion
 from flywill.cli.flags import add_flags
 from flywill.cli.physion import add_set_and_model
 from flywill.cluster.session import DeviceChoice
-from flywill.learners.physion.settings import WorldModelSettings
+from flywill.learners.physion.settings import PRESETS, WorldModelSettings
 
 
 def configure(parser: ArgumentParser) -> None:
-    add_set_and_model(parser)
-    add_flags(parser, DeviceChoice, WorldModelSettings, defaults=False)
+    add_set_and_model(parser, "A name for this training (default: main).")
+    add_flags(parser, DeviceChoice)
+    add_flags(parser, WorldModelSettings, quick=PRESETS["quick"])
 
 
 def run(flags: dict[str, Any]) -> dict[str, Any]:

@@ -14,11 +14,12 @@ WORLD_MODELS, PREDICTOR, TARGET = ("model0", "model1", "model2"), "predictor", "
 NETWORKS = *WORLD_MODELS, PREDICTOR
 """Those that learn."""
 _SETTINGS, _TRIALS, _LOSSES = "settings.toml", "trials.json", "losses.parquet"
+_IF_DAMAGED = "restore it, or train another --model"
 
 type ByNetwork = dict[str, Arrays]
 
 
-class WorldModel:
+class ModelFolder:
     def __init__(self, folder: Folder) -> None:
         self.folder = folder
         self._weights, self._moments = folder / "checkpoints", folder / "optimizer"
@@ -30,7 +31,7 @@ class WorldModel:
         return read_stored_toml(self.folder, _SETTINGS)
 
     def training_keys(self) -> list[str]:
-        return json.loads(self.folder.read(_TRIALS))
+        return self.folder.read_json(_TRIALS, list, _IF_DAMAGED)
 
     def create(self, settings: dict[str, Any], training_keys: list[str]) -> None:
         self.folder.write(_TRIALS, json.dumps(training_keys, indent=0).encode())
@@ -75,7 +76,7 @@ def _write(folder: Folder, checkpoint: int, networks: ByNetwork) -> None:
 
 def _read(folder: Folder, checkpoint: int) -> ByNetwork:
     networks: ByNetwork = {}
-    arrays, _ = read_bundle(folder, _file_name(checkpoint), "restore it, or train another --model")
+    arrays, _ = read_bundle(folder, _file_name(checkpoint), _IF_DAMAGED)
     for label, array in arrays.items():
         network, _, name = label.partition(":")
         networks.setdefault(network, {})[name] = array

@@ -19,10 +19,11 @@ from flywill.agent.episodes import Episodes
 from flywill.cluster.fleet import Fleet
 from flywill.cluster.session import ray_session
 from flywill.cluster.settings import new_settings
+from flywill.cluster.sweep_plan import PLAYING_MS
 from flywill.worlds.arena import Arena
 
 _UNITS, _PROCESSES = 4000, 4
-_DECISION_S = {"exact": 0.0485, "fast": 0.006}
+_PLAYING_S = {physics: ms / 1000 for physics, ms in PLAYING_MS.items()}
 
 
 @ray.remote(num_cpus=0, max_concurrency=10_000)
@@ -42,8 +43,8 @@ def figures() -> Iterator[Figure]:
     actor = RolloutActor(settings, 0, lambda: Arena(settings))
     snapshot, units = actor.agent.snapshot(), [Unit(1, range(4))] * _UNITS
     episodes = actor.play(snapshot, units[0])
-    unit_s = episodes.decisions * _DECISION_S["exact"]
-    yield Figure("A unit of four episodes", sum(array.nbytes for array in episodes) / 1e3, "kB")
+    unit_s = episodes.decisions * _PLAYING_S["exact"]
+    yield Figure("A unit of four episodes", episodes.nbytes / 1e3, "kB")
     for actors in 1000, 2000:
         with ray_session("local"):
             stand_ins = cycle([_StandIn.remote(episodes, unit_s) for _ in range(_PROCESSES)])
@@ -57,7 +58,7 @@ def figures() -> Iterator[Figure]:
         yield Figure(
             "  the share of time that they work", played.actor_cpu_s / played.wall_s / actors, ""
         )
-    for physics, decision_s in _DECISION_S.items():
+    for physics, decision_s in _PLAYING_S.items():
         limit, goal = (
             episodes.decisions * decision_s / driver_s,
             1000 if physics == "exact" else None,

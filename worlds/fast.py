@@ -17,13 +17,13 @@ import numpy as np
 
 from flywill.worlds.body import LEG_DOFS
 from flywill.worlds.gait import ADHESION_START
-from flywill.worlds.interface import DECISION_S
+from flywill.worlds.interface import DECISION_S, JOINT_VELOCITIES, THORAX
 
-FELT_VELOCITIES = np.r_[45:90, 94:100]
+FELT_VELOCITIES = np.r_[JOINT_VELOCITIES, np.r_[THORAX][-6:]]
 """In proprioception: the joints', and the thorax's with its spin."""
 
 
-class CoarseParameters(NamedTuple):
+class FastParameters(NamedTuple):
     """Apart from the first and the last, each multiplies the exact model's value."""
 
     steps_per_decision: int
@@ -59,7 +59,7 @@ class CoarseParameters(NamedTuple):
     """The deviation of the noise that walking adds to each of `FELT_VELOCITIES`, in its units."""
 
 
-FAST = CoarseParameters(
+FAST = FastParameters(
     steps_per_decision=35,
     leg_armature=57.0,
     passive_armature=22.6,
@@ -103,7 +103,7 @@ _SOLVER_TOLERANCE = 1e-2
 
 
 @lru_cache(maxsize=2)
-def coarsen(exact: mujoco.MjModel, scales: CoarseParameters) -> mujoco.MjModel:
+def fast_model(exact: mujoco.MjModel, scales: FastParameters) -> mujoco.MjModel:
     model = copy.copy(exact)
     model.opt.timestep = DECISION_S / scales.steps_per_decision
     model.opt.integrator = mujoco.mjtIntegrator.mjINT_DISCRETE
