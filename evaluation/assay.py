@@ -67,8 +67,8 @@ class Assay:
     def open(folder: Folder) -> "Assay":
         if not folder.has(_PLAN):
             raise FlywillError(f"{folder} is not an assay: name a folder in a run's assays/")
-        values = folder.read_json(_PLAN, dict, "run that assay again")
-        check_format(values.pop("format_version", None), folder)
+        values = folder.read_json(_PLAN, dict, "run that assay again", "format_version")
+        check_format(values.pop("format_version"), folder)
         return Assay(folder, Plan.parse(values))
 
     @staticmethod

@@ -37,8 +37,8 @@ class FlySet:
         self.flies: dict[str, dict[str, Any]] = {}
         """By name: where each came from, its warnings, and the timing of its imaging."""
         if self.exists(folder):
-            index = folder.read_json(_INDEX, dict, _IF_DAMAGED)
-            check_format(index.get("format_version"), folder)
+            index = folder.read_json(_INDEX, dict, _IF_DAMAGED, "format_version", "flies")
+            check_format(index["format_version"], folder)
             self.flies = index["flies"]
 
     @staticmethod
@@ -57,19 +57,22 @@ class FlySet:
             masks = read_regions(Path(settings.labels).expanduser(), settings.regions)
         with Progress("flies", len(paths), unit="flies") as progress:
             for path in paths:
-                self._add(path, settings, masks if path.suffix.lower() == ".nwb" else None)
+                self._add(path, settings, masks)
                 progress.advance(1)
 
     def _add(self, path: Path, settings: FlySettings, masks: np.ndarray | None) -> None:
         known = self.flies.get(path.stem, {}).get("source")
         source = settings.model_dump(mode="json", exclude={"labels"}) | _file_facts(path)
-        source["masks_sha256"] = None if masks is None else sha256({"masks": masks})
+        has_volumes = path.suffix.lower() == ".nwb"
+        source["masks_sha256"] = (
+            sha256({"masks": masks}) if has_volumes and masks is not None else None
+        )
         if known and path.is_file() and not _same_or_moved(known, source):
             raise FlywillError(
                 f"{self.folder} holds another fly named {path.stem}, from {known['path']}: "
                 "rename this file, or choose another --out"
             )
-        if known and masks is None and known["masks_sha256"]:
+        if has_volumes and known and masks is None and known["masks_sha256"]:
             # Imaging takes long to extract, so leaving out --labels must not drop it.
             source |= {name: known[name] for name in ("masks_sha256", "regions")}
             if path.is_file() and (source != known or not self._is_whole(path.stem)):

@@ -14,7 +14,7 @@ class Entrant(NamedTuple):
     name: str
     analysis: Analysis
     recipe: str
-    """The same for cohorts that differ in their seeds alone."""
+    """The same for cohorts that differ in their training's seed alone."""
     seed: int = 0
 
 
@@ -32,7 +32,9 @@ def of_run(
         label = f"{name} at {mark} for {plan.minutes:.4g} min" if len(assays) > 1 else name
         names[label] += 1
         label += f" ({names[label]})" * (names[label] > 1)
-        recipe = json.dumps([trained_by, mark, plan.decisions, plan.skills], sort_keys=True)
+        recipe = json.dumps(
+            [trained_by, mark, plan.decisions, plan.skills, plan.seed], sort_keys=True
+        )
         entrants.append(Entrant(label, analysis, recipe, settings["seed"]))
     return entrants
 
@@ -47,6 +49,8 @@ def by_recipe(entrants: Sequence[Entrant]) -> dict[str, list[Analysis]]:
 
 
 def _mark(decisions: int, budget: int, metrics: list[Metrics]) -> int:
-    """The budget or milestone that this policy was the first to pass: seeds overshoot unequally."""
+    """The round number that this policy was the first to pass: seeds overshoot it unequally."""
     before = max((row["decisions"] for row in metrics if row["decisions"] < decisions), default=0)
-    return next((mark for mark in (budget, *MILESTONES) if before < mark <= decisions), decisions)
+    rounded = (decisions - decisions % 10**power for power in range(12, 0, -1))  # an earlier budget
+    marks = budget, *reversed(MILESTONES), *rounded
+    return next((mark for mark in marks if before < mark <= decisions), decisions)

@@ -10,6 +10,7 @@ from rich.progress import BarColumn, TextColumn
 from rich.progress import Progress as Bar
 
 _SECONDS_BETWEEN_LINES = 20
+_CONSOLE = Console(stderr=True)  # shared, so that one bar can stand under another
 
 
 def say(text: str) -> None:
@@ -24,7 +25,7 @@ class Progress:
             TextColumn(label, markup=False),
             BarColumn(),
             TextColumn("{task.description}", markup=False),
-            console=Console(stderr=True),
+            console=_CONSOLE,
             disable=not sys.stderr.isatty(),
             refresh_per_second=2,
         )

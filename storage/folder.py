@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -55,10 +56,13 @@ class Folder:
         with self._files.open_input_file(str(self.path / name)) as file:
             return file.read()
 
-    def read_json[Kind](self, name: str, kind: type[Kind], if_damaged: str) -> Kind:
-        """`if_damaged` tells the user what to do next."""
+    def read_json(
+        self, name: str, kind: type[list] | type[dict], if_damaged: str, *keys: str
+    ) -> Any:
+        """A list, or a dict with those keys. `if_damaged` tells the user what to do next."""
         with suppress(ValueError):
-            if isinstance(content := json.loads(self.read(name)), kind):
+            content = json.loads(self.read(name))
+            if isinstance(content, kind) and all(key in content for key in keys):
                 return content
         raise FlywillError(f"{self.locate(name)} is damaged: {if_damaged}")
 

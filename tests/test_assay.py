@@ -1,4 +1,5 @@
 import json
+import os
 import pickle
 import re
 import shutil
@@ -145,7 +146,8 @@ def test_nine_rollouts_leave_no_core_idle_for_a_last_round(cores, at_once):
 
 def test_an_interrupted_assay_keeps_its_finished_rollouts(run, tmp_path):
     arguments = ("assay", run, "--rollouts", 5, "--minutes", 0.05, "--at", 0, "--json")
-    with background(*arguments, log=tmp_path / "log") as driver:
+    two_cores = os.environ | {"LOKY_MAX_CPU_COUNT": "2"}  # or all five might end at once
+    with background(*arguments, log=tmp_path / "log", env=two_cores) as driver:
         wait_until(lambda: list(run.glob("assays/*/*.ball.parquet")), driver)
         driver.send_signal(signal.SIGINT)
         assert driver.wait(120) == 130

@@ -2,7 +2,8 @@
 
 import re
 import shlex
-from contextlib import chdir
+from contextlib import chdir, suppress
+from functools import cache
 from glob import glob
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from flywill.cli import main
 from flywill.cluster.session import ray_session
 from flywill.drives.physion import DPINet
 from flywill.evaluation.rendering import opengl
+from flywill.storage.run import MILESTONES
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
@@ -40,7 +42,7 @@ SMALLER = {
     (api, "train"): small_training,
     (api, "assay"): lambda given: (
         {"minutes": 0.01, "rollouts": len(given.get("skills", [0]))}
-        | ({"at": 0} if "at" in given else {})
+        | ({"at": 0} if int(given.get("at", 0)) in MILESTONES else {})
     ),
     (api, "watch"): lambda given: {"seconds": 0.1},
     (api, "success"): lambda given: {"episodes": 1, "physics": "fast"},
@@ -74,11 +76,6 @@ def write_what_readers_bring():
 
 @pytest.fixture(scope="module")
 def desk(tmp_path_factory):
-    try:
-        with opengl():
-            pass
-    except FlywillError as error:
-        pytest.skip(str(error))
     with (
         ray_session("local"),
         pytest.MonkeyPatch.context() as patch,
@@ -92,10 +89,18 @@ def desk(tmp_path_factory):
         yield
 
 
+@cache
+def can_film():
+    with suppress(FlywillError), opengl():
+        return True
+    return False
+
+
 def follow(line):
     line = re.sub(r"^ray job submit .* -- python -m ", "", line).replace("s3://BUCKET", "bucket")
     program, *words = shlex.split(line, comments=True)
-    if program not in OTHER_PROGRAMS:
+    if program not in OTHER_PROGRAMS and (can_film() or not {"watch", "study"} & {*words}):
+        words = [word for word in words if can_film() or word != "--videos"]
         arguments = [match for word in words for match in sorted(glob(word)) or [word]]
         assert (program, main(arguments)) == ("flywill", 0), line
 

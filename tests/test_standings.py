@@ -21,16 +21,21 @@ def test_a_longer_runs_milestone_counts_as_a_seed_of_shorter_runs():
         *entrants("short", 1, 300_000, {"c": (188, 10)}),
         *entrants("copy", 1, 300_000, {"d": (188, 10)}),
         *entrants("stopped", 2, 1_000_000, {"e": (190, 10)}),
+        *entrants("extended", 4, 400_000, {"g": (125, 10)}),
+        *entrants("brief", 5, 200_000, {"h": (125, 10)}),
         *entrants("other", 3, 300_000, {"f": (188, 10)}, drive="rnd"),
     ]
     assert standings.by_recipe(everyone) == {
         "long at 300000 for 10 min, short": ["a", "c"],
         "long at 1000000 for 30 min": ["b"],
         "stopped": ["e"],
+        "extended, brief": ["g", "h"],
         "other": ["f"],
     }
 
 
-def test_like_assays_of_one_run_have_names_of_their_own():
-    names = [entrant.name for entrant in entrants("r", 0, 0, {"a": (0, 1), "b": (0, 1)})]
-    assert names == ["r at 0 for 1 min", "r at 0 for 1 min (2)"]
+def test_assays_that_differ_in_their_own_seed_have_a_row_each():
+    same = {"weights_sha256": "", "physics": "exact", "decisions": 600, "skills": None}
+    assays = [(Plan(trained_decisions=0, seed=seed, **same), seed) for seed in (0, 1)]
+    rows = standings.by_recipe(standings.of_run("r", {"seed": 0, "decisions": 0}, [], assays))
+    assert rows == {"r at 0 for 1 min": [0], "r at 0 for 1 min (2)": [1]}

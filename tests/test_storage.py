@@ -49,7 +49,7 @@ def test_a_save_that_fails_anywhere_leaves_a_whole_state(failing_flush, tmp_path
     assert latest.snapshot["w"] == run.metrics(latest)[-1]["decisions"] == latest.decisions
 
 
-@pytest.mark.parametrize("content", [b"", b"[1]", b"\xff{"])
+@pytest.mark.parametrize("content", [b"", b"[1]", b"{}", b'{"format_version": 1}', b"\xff{"])
 def test_a_damaged_index_is_named(content, tmp_path, refused):
     (tmp_path / "flies.json").write_bytes(content)
     assert "flies.json is damaged" in refused("report", tmp_path)

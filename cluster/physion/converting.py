@@ -89,7 +89,9 @@ class Conversion:
             first, known = self._first_seen.setdefault(place, (entry.where, origin))
             if origin != known and origin.recoloured == known.recoloured:
                 raise FlywillError(f"{first} is another trial of that name: rename one")
-            if place not in self._packed:
+            if place in self._packed:
+                self._origins.setdefault(place, origin)  # a killed command did not save it
+            else:
                 yield (place, entry.where, origin), (entry.content(), entry.name, entry.scenario)
         except FlywillError as error:
             self._skip(entry.where, error)

@@ -22,12 +22,17 @@ def open_run(location: Location) -> Run:
         copy.check_vacant()
         _unpack(copy.folder.path)
         say(f"copied the example to {copy.folder}")
-    elif copy.policy_at(None).weights_sha256 != Run(SHIPPED).policy_at(None).weights_sha256:
+    elif _checkpoints(copy.folder.path) != _checkpoints(SHIPPED):
         raise FlywillError(
             f"{copy.folder} holds another policy than the example's: "
             f"name it as {_COPY}, or move it away"
         )
     return copy
+
+
+def _checkpoints(run: Path) -> dict[str, bytes]:
+    """By plain paths: in a Ray job, `Folder` would lead out of the package."""
+    return {file.name: file.read_bytes() for file in run.glob("checkpoints/[!.]*")}
 
 
 def _unpack(destination: Path) -> None:
