@@ -78,10 +78,8 @@ class Conversion:
     def _calls_for(self, entry: Entry) -> Generator[Call, None, Place | None]:
         """One call, unless the trial is packed already. Returns its place, if it has one."""
         try:
-            place = (
-                choose_split(entry.folders, self._split),
-                stimulus_key(entry.scenario, entry.name),
-            )
+            key = stimulus_key(entry.scenario, entry.name)
+            place: Place = choose_split(entry.folders, self._split), key
             if place[0] == "readout":
                 self._readout += 1
                 return None
