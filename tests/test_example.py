@@ -1,0 +1,59 @@
+"""The trained run that comes with the package."""
+
+from pathlib import Path
+from shutil import copytree
+
+import numpy as np
+import pytest
+from support.commands import contents
+
+import flywill
+from flywill.api.example import SHIPPED
+from flywill.evaluation.pilot import Pilot, load_trained
+from flywill.storage.run import Run
+from flywill.worlds.interface import Observation
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path_factory, monkeypatch):
+    monkeypatch.chdir(tmp_path_factory.mktemp("elsewhere"))
+
+
+def test_it_is_small_and_gives_the_originals_action_probabilities():
+    """study/publish.py recorded them from the study's own run."""
+    assert sum(map(len, contents(SHIPPED).values())) < 8_000_000
+    trained = load_trained(Run(SHIPPED).latest())
+    with np.load(Path(__file__).with_name("stored") / "example.npz") as original:
+        columns = (original[name] for name in ("skills", "probabilities", *Observation._fields))
+        for skill, expected, *senses in zip(*columns, strict=True):
+            pilot = Pilot(trained, skill, np.random.default_rng(0))
+            steps = (pilot.decide(Observation(*row))[1] for row in zip(*senses, strict=True))
+            found = [activity.logits[0].softmax(0) for activity in steps]
+            np.testing.assert_allclose(found, expected, atol=1e-4)
+
+
+def test_commands_work_on_a_copy():
+    before = contents(SHIPPED)
+    status = flywill.status("example")
+    assert (status["run"], status["state"]) == (str(Path.cwd() / "runs/example"), "finished")
+    assert (status["drive"], status["budget"]) == ("diayn", 300_000)
+    assert flywill.report("example") == Path.cwd() / "runs/example/report.html"
+    assert contents(SHIPPED) == before
+
+
+def test_it_opens_again_from_a_jobs_copy_of_the_package(tmp_path, monkeypatch):
+    uploaded = copytree(SHIPPED, tmp_path / "runtime_resources/working_dir_files/x/example")
+    monkeypatch.setattr("flywill.api.example.SHIPPED", uploaded)
+    assert flywill.status("example") == flywill.status("example")
+
+
+def test_your_own_run_of_that_name_wins(run):
+    run.rename("example")
+    assert flywill.status("example")["decisions"] == 64
+    assert not Path("runs").exists()
+
+
+def test_another_run_never_passes_for_it(run, refused):
+    Path("runs").mkdir()
+    run.rename("runs/example")
+    assert "another policy" in refused("status", "example")
