@@ -40,6 +40,7 @@ def refused(capsys):
     """The one line with which a command is refused."""
 
     def attempt(*arguments):
+        capsys.readouterr()
         assert main(list(map(str, arguments))) == 2
         output, error = capsys.readouterr()
         assert (output, error.count("\n")) == ("", 1)

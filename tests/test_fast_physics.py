@@ -1,4 +1,7 @@
+import os
+
 import gymnasium
+import joblib
 import numpy as np
 import pytest
 
@@ -15,6 +18,13 @@ OPEN_TRIALS = 30
 
 def failed(checks):
     return [check for check in checks if not check.passed]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def as_nice_as_ray():
+    """Trials take all cores, and would starve the Ray workers of a test that runs beside them."""
+    with joblib.parallel_config("loky", initializer=os.nice, initargs=(15,)):
+        yield
 
 
 @pytest.fixture(scope="module")

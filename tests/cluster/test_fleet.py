@@ -47,9 +47,17 @@ def fleet_of(behave, wanted=lambda: 2):
     return Fleet(lambda: StandIn.remote(next(numbers)), wanted)
 
 
-def test_an_actor_that_comes_in_the_middle_of_a_rollout_gets_work():
-    done = []
-    fleet = fleet_of(lambda number, unit: time.sleep(0.7 * (number == 0)), lambda: 1 + bool(done))
+def test_an_actor_that_comes_in_the_middle_of_a_rollout_gets_work(tmp_path):
+    done, helped = [], tmp_path / "helped"
+
+    def wait_for_help(number, unit):
+        if number and unit:
+            helped.touch()
+        deadline_s = time.monotonic() + 60
+        while unit == 1 and not helped.exists() and time.monotonic() < deadline_s:
+            time.sleep(0.05)
+
+    fleet = fleet_of(wait_for_help, lambda: 1 + bool(done))
     actors, units = fleet.play({}, UNITS, done.append).episodes.rewards.T
     assert (units.tolist(), actors[0], set(actors)) == (list(range(8)), 0, {0, 1})
 
