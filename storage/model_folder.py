@@ -6,6 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from flywill.errors import FlywillError
 from flywill.storage.bundle import Arrays, Bundle, read_bundle, write_bundle
 from flywill.storage.folder import Folder
 from flywill.storage.toml import read_stored_toml, store_toml
@@ -14,6 +15,7 @@ WORLD_MODELS, PREDICTOR, TARGET = ("model0", "model1", "model2"), "predictor", "
 NETWORKS = *WORLD_MODELS, PREDICTOR
 """Those that learn."""
 _SETTINGS, _TRIALS, _LOSSES = "settings.toml", "trials.json", "losses.parquet"
+_SAVED_BY_TRAINING = "preset", "seed", "width", "steps", "scoring_particles"
 _IF_DAMAGED = "restore it, or train another --model"
 
 type ByNetwork = dict[str, Arrays]
@@ -28,7 +30,12 @@ class ModelFolder:
         return self.folder.has(_SETTINGS)
 
     def settings(self) -> dict[str, Any]:
-        return read_stored_toml(self.folder, _SETTINGS)
+        settings = read_stored_toml(self.folder, _SETTINGS)
+        missing = [name for name in _SAVED_BY_TRAINING if name not in settings]
+        if missing and "imported" not in settings:
+            path = self.folder.locate(_SETTINGS)
+            raise FlywillError(f"{path} has no {missing[0]}: {_IF_DAMAGED}")
+        return settings
 
     def training_keys(self) -> list[str]:
         return self.folder.read_json(_TRIALS, list, _IF_DAMAGED)

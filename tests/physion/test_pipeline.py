@@ -211,6 +211,12 @@ def test_a_users_own_checkpoints_score(stimuli, tmp_path, capsys, refused):
     assert "other weights" in refused("physion", "score", stimuli, "--weights", files[0])
 
 
+def test_a_models_emptied_settings_are_named(stimuli, refused):
+    (settings,) = stimuli.glob("*/main/settings.toml")
+    settings.write_text("")
+    assert f"{settings} has no preset" in refused("physion", "compare", stimuli)
+
+
 def test_a_video_shows_every_frame_at_30_a_second(tmp_path):
     physion.generate(tmp_path, test=1, train=0, scenarios=["drape"], videos=True)
     (video,) = (tmp_path / "videos").iterdir()
