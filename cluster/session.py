@@ -102,20 +102,31 @@ def _private_cluster() -> Iterator[None]:
         AuthenticationTokenLoader.instance().reset_cache()
         try:
             with _environment({"HOME": home, "XDG_CACHE_HOME": caches}):
-                ray.init(
-                    "local",
-                    num_cpus=usable_cores(),
-                    resources={PRIVATE_CLUSTER: 1},
-                    include_dashboard=False,
-                    logging_level=logging.WARNING,
-                    _temp_dir=home,
-                )
+                _start_ray(home)
             yield
         finally:
             ray.shutdown()
             # So that this process can still join a real cluster afterwards.
             AuthenticationTokenLoader.instance().reset_cache()
             ray_constants.ENABLE_RAY_CLUSTER = not ray_constants.IS_WINDOWS_OR_OSX
+
+
+def _start_ray(home: str) -> None:
+    import ray
+
+    from flywill.cluster.failures import explain
+
+    try:
+        ray.init(
+            "local",
+            num_cpus=usable_cores(),
+            resources={PRIVATE_CLUSTER: 1},
+            include_dashboard=False,
+            logging_level=logging.WARNING,
+            _temp_dir=home,
+        )
+    except Exception as error:  # Ray's time-out has no class of its own
+        raise explain(error, "starting Ray") from None
 
 
 @contextmanager

@@ -55,3 +55,12 @@ def test_a_full_disk_and_then_one_core_with_a_long_temporary_path(reference_run,
         preexec_fn=lambda: os.sched_setaffinity(0, one_core),
     )
     assert outcome(moved) == outcome(reference_run)
+
+
+def test_a_machine_too_busy_to_start_ray_is_explained(monkeypatch, tmp_path, refused):
+    def time_out(*arguments, **options):
+        raise Exception("The current node timed out during startup.")
+
+    monkeypatch.setattr("ray.init", time_out)
+    error = refused(*SMOKE, "--out", tmp_path / "run")
+    assert "starting Ray failed (Exception: The current node timed out" in error
