@@ -66,7 +66,7 @@ def read_ratings(locations: Sequence[Location]) -> Ratings:
     began, finished, failed, left_out = set(), set(), set(), Counter[str]()
     for path in paths:
         own: set[tuple[str, str]] = set()
-        for line, row in _rows(path):
+        for line, separator, row in _rows(path):
             where, rater = f"line {line} of {path}", row["rater"]
             if "survey" in row and "event" in row:
                 began.add(rater)
@@ -79,7 +79,7 @@ def read_ratings(locations: Sequence[Location]) -> Ratings:
             if not row["rating"] or (row.get("condition") == "" and "event" in row):
                 left_out["blanks"] += 1
                 continue
-            rating = _rating(row, where)
+            rating = _rating(row, separator, where)
             key = rating.stimulus.lower(), rater
             first, first_path = firsts.setdefault(key, (rating, path))
             if first.value != rating.value and key not in own:
@@ -95,7 +95,7 @@ def read_ratings(locations: Sequence[Location]) -> Ratings:
     return Ratings(rows, began - finished, failed, left_out["repeats"], left_out["blanks"])
 
 
-def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
+def _rows(path: Path) -> Iterator[tuple[int, str, dict[str, str]]]:
     """The cells that we use, by our names for them, with blanks as empty text."""
     try:
         if path.stat().st_size > MAX_BYTES:
@@ -122,7 +122,7 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
                 if len(filled) == 1:
                     _pass_over(filled[0], f"line {line} of {path}")
                 elif filled and _heading(row["rating"]) not in _NEEDED["rating"]:  # a header again
-                    yield line, row
+                    yield line, separator, row
     except UnicodeDecodeError:
         raise FlywillError(f"{path} is not UTF-8 text: save it as CSV in UTF-8") from None
     except csv.Error as error:
@@ -190,7 +190,7 @@ def _truth(cell: str, where: str) -> bool:
     return _TRUTHS[word]
 
 
-def _rating(row: dict[str, str], where: str) -> Rating:
+def _rating(row: dict[str, str], separator: str, where: str) -> Rating:
     value, response_ms = (
         float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else math.nan
         for cell in (row["rating"], row.get("time", ""))
@@ -199,9 +199,11 @@ def _rating(row: dict[str, str], where: str) -> Rating:
         raise FlywillError(f"{where} has the rating {row['rating'][:30]!r}: give one from 1 to 5")
     if missing := [name for name in ("stimulus", "rater") if not row[name]]:
         raise FlywillError(f"{where} names no {missing[0]}: fill that in, or remove the line")
-    if re.fullmatch(r"\d{1,3}(,\d{3})+(\.\d*)?", row.get("time", "")):
+    marks = ",." if separator == ";" else ","  # where semicolons are used, 1.200 may be 1200
+    if re.fullmatch(rf"\d{{1,3}}([{marks}]\d{{3}})+([.,]\d*)?", row.get("time", "")):
         raise FlywillError(
-            f"{where} has the response time {row['time']}: save it without thousands separators"
+            f"{where} has the response time {row['time']}: "
+            "save it in whole milliseconds, without thousands separators"
         )
     if row.get("time") and math.isnan(response_ms):
         raise FlywillError(f"{where} has the response time {row['time'][:30]!r}: give a number")

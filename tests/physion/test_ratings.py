@@ -85,6 +85,7 @@ def test_copies_and_blanks_are_counted_and_left_out(read):
         (["stimulus,rater,rating,Rating\na,b,1,2\n"], "two columns for the rating"),
         (["stimulus,rater,rating\n"], "holds no rating"),
         (['stimulus,rater,rating,rt\na,b,1,"1,250"\n'], "thousands separators"),
+        (["stimulus;rater;rating;rt\na;b;1;1.250\n"], "thousands separators"),
         ([CLEAN, CLEAN.replace("Zoë,1", "Zoë,2")], "a name of their own"),
     ],
 )
