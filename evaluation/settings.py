@@ -92,4 +92,4 @@ class VideoSettings(PolicyChoice):
     seconds: Annotated[float, Field(ge=DECISION_S, le=3600)] = 5
     """Simulated seconds. The video plays them at half speed."""
     skill: NonNegativeInt | None = None
-    """A skill's number (default: drawn at random)."""
+    """A skill's number (default: one that walks, drawn at random)."""

@@ -13,11 +13,12 @@ from flywill.evaluation.settings import VideoSettings
 from flywill.progress import Progress
 from flywill.worlds.arena import Arena
 from flywill.worlds.ball import Ball
-from flywill.worlds.interface import DECISION_S, SAMPLE_RATE_HZ, Primitive
+from flywill.worlds.interface import DECISION_S, SAMPLE_RATE_HZ, Observation, Primitive
 from flywill.worlds.retina import IMAGE_SIDE, to_images
 
 _EYE_SIDE = 6 * IMAGE_SIDE
 _PANEL_WIDTH = 224
+_MOST_DRAWS = 20
 _FONT = ImageFont.load_default(16)
 
 
@@ -25,6 +26,20 @@ def film(trained: Trained, world: Arena | Ball, settings: VideoSettings) -> byte
     """An MP4 file. When an episode ends, another begins."""
     with opengl():
         return mp4(_frames(trained, world, settings), SAMPLE_RATE_HZ / 2)
+
+
+def lively_pilot(
+    trained: Trained, skill: int | None, first: Observation, rng: np.random.Generator
+) -> Pilot:
+    """Many skills keep still, which makes a dull film, so such a draw is made again."""
+    for _ in range(_MOST_DRAWS):
+        pilot = Pilot(trained, skill, rng)
+        fresh = pilot.save()
+        likeliest = int(pilot.decide(first)[1].logits.argmax())
+        pilot.restore(fresh)
+        if likeliest not in (Primitive.STOP, Primitive.GROOM):
+            break
+    return pilot
 
 
 def _frames(trained: Trained, world: Arena | Ball, settings: VideoSettings) -> Iterator[np.ndarray]:
@@ -37,7 +52,8 @@ def _frames(trained: Trained, world: Arena | Ball, settings: VideoSettings) -> I
         starting = True
         for decision in range(decisions):
             if starting:
-                observation, pilot = world.reset(rng), Pilot(trained, settings.skill, rng)
+                observation = world.reset(rng)
+                pilot = lively_pilot(trained, settings.skill, observation, rng)
             action, _ = pilot.decide(observation)
             skill = "" if pilot.skill_number is None else f"   skill {pilot.skill_number}"
             primitive = Primitive(action).name.lower().replace("_", " ")

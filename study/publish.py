@@ -1,4 +1,4 @@
-"""Take the shipped example and the docs' pictures from a finished study.
+"""Take the shipped example and the README's film of it from the study's runs.
 
 python study/publish.py runs/study
 """
@@ -21,7 +21,6 @@ from flywill.worlds.interface import Observation
 from flywill.worlds.settings import WorldSettings
 
 _ROOT = Path(__file__).parents[1]
-_FILMED_SKILL = 0
 _PROBED_SKILLS, _PROBED_DECISIONS = range(0, 50, 10), 8
 _AS_GIF = "fps=12.5,scale=648:-1,split[a][b];[a]palettegen=64[p];[b][p]paletteuse=dither=none"
 
@@ -54,7 +53,7 @@ def record_probabilities(original: Run) -> None:
 
 def film() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        video = flywill.watch(SHIPPED, out=scratch, seconds=2.5, skill=_FILMED_SKILL)
+        video = flywill.watch(SHIPPED, out=scratch, seconds=2.5)
         options = "-y", "-loglevel", "error", "-i", video, "-vf", _AS_GIF
         subprocess.run(
             [imageio_ffmpeg.get_ffmpeg_exe(), *options, _ROOT / "docs/fly.gif"], check=True

@@ -10,8 +10,11 @@ from support.commands import contents
 import flywill
 from flywill.api.example import SHIPPED
 from flywill.evaluation.pilot import Pilot, load_trained
+from flywill.evaluation.video import lively_pilot
 from flywill.storage.run import Run
-from flywill.worlds.interface import Observation
+from flywill.worlds.arena import Arena
+from flywill.worlds.interface import Observation, Primitive
+from flywill.worlds.settings import WorldSettings
 
 
 @pytest.fixture(autouse=True)
@@ -30,6 +33,19 @@ def test_it_is_small_and_gives_the_originals_action_probabilities():
             steps = (pilot.decide(Observation(*row))[1] for row in zip(*senses, strict=True))
             found = [activity.logits[0].softmax(0) for activity in steps]
             np.testing.assert_allclose(found, expected, atol=1e-4)
+
+
+def test_a_film_draws_a_skill_that_walks_but_keeps_a_chosen_one():
+    trained, rng = load_trained(Run(SHIPPED).latest()), np.random.default_rng(0)
+    first = Arena(WorldSettings()).reset(rng)
+
+    def rests(pilot):
+        return int(pilot.decide(first)[1].logits.argmax()) in (Primitive.STOP, Primitive.GROOM)
+
+    resting = [skill for skill in range(50) if rests(Pilot(trained, skill, rng))]
+    assert len(resting) > 10
+    assert not any(rests(lively_pilot(trained, None, first, rng)) for _ in range(20))
+    assert lively_pilot(trained, resting[0], first, rng).skill_number == resting[0]
 
 
 def test_commands_work_on_a_copy():
