@@ -54,6 +54,7 @@ PRESETS: dict[str, Values] = {
             "epochs": 2,
             "minibatch_episodes": quick.MINIBATCH_EPISODES,
             "learning_rate": 1e-3,
+            "eye_learning_rate": 0,  # at the others' rate, the fly is blind by 30,000 decisions
             "gamma": 0.5,
             "gae_lambda": 0,
             "value_weight": 0.1,

@@ -13,10 +13,10 @@ from flywill.drives.transitions import Transitions
 class NoDrive(Drive):
     family = "control"
     source = "Kutscher et al. 2026"
-    # An obstacle traps the fly, so it must see and look ahead. The usual rate silences its eyes.
+    # An obstacle traps the fly, so it must learn to see and to look ahead.
     quick: ClassVar[Mapping[str, Any]] = {
-        "ppo": {"learning_rate": 3e-4, "epochs": 3, "gamma": 0.9, "gae_lambda": 0.8}
-        | {"value_weight": 0.5, "entropy_weight": 0.01}
+        "ppo": {"learning_rate": 3e-4, "eye_learning_rate": 3e-4, "epochs": 3}
+        | {"gamma": 0.9, "gae_lambda": 0.8, "value_weight": 0.5, "entropy_weight": 0.01}
     }
 
     def __init__(self, options: Drive.Options, sizes: Sizes) -> None:

@@ -68,9 +68,7 @@ class PPO(PPOTorchLearner):
         module.add_module(DEFAULT_MODULE_ID, _PolicyModule(policy, precision))
         super().__init__(config=config, module=module)
         self.settings = settings
-        self.optimizer = torch.optim.Adam(
-            policy.parameters(), settings.learning_rate, eps=1e-5, fused=True
-        )
+        self.optimizer = torch.optim.Adam(_parameter_groups(policy, settings), eps=1e-5, fused=True)
         self.build()
         # RLlib would ask a running Ray for its device. Ours is wherever the policy lies.
         self._device = next(policy.parameters()).device
@@ -134,7 +132,7 @@ class PPO(PPOTorchLearner):
     # What follows are the hooks that RLlib's `update` calls.
 
     def configure_optimizers_for_module(self, module_id: str, config: PPOConfig) -> None:
-        parameters = self.optimizer.param_groups[0]["params"]
+        parameters = list(self.module[module_id].parameters())
         self.register_optimizer(module_id=module_id, optimizer=self.optimizer, params=parameters)
 
     def compute_loss_for_module(self, *, batch: Batch, fwd_out: Batch, **kwargs: Any) -> Tensor:
@@ -156,6 +154,17 @@ class PPO(PPOTorchLearner):
             )
         if not self._strayed:
             self.optimizer.step()
+
+
+def _parameter_groups(policy: Policy, settings: PPOSettings) -> list[dict[str, Any]]:
+    """An eye that does not learn gets no gradient, which is most of a CPU's work in a step."""
+    rate, eye_rate = settings.learning_rate, settings.eye_learning_rate
+    eye = list(policy.encoder.eye.requires_grad_(eye_rate != 0).parameters())
+    others = [parameter for parameter in policy.parameters() if parameter not in set(eye)]
+    return [
+        {"params": others, "lr": rate},
+        {"params": eye, "lr": rate if eye_rate is None else eye_rate},
+    ]
 
 
 def _log_probabilities(outputs: Batch, batch: Batch) -> Tensor:

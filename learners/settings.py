@@ -17,6 +17,8 @@ class PPOSettings(Settings):
     """Whole episodes per gradient step."""
     learning_rate: PositiveFloat = 3e-4
     """Adam's constant step size."""
+    eye_learning_rate: NonNegativeFloat | None = None
+    """The same for the eye network. 0 keeps it as it was drawn (default: learning_rate)."""
     gamma: Fraction = 0.99
     """Discount per decision."""
     gae_lambda: Fraction = 0.95

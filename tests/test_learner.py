@@ -112,6 +112,22 @@ def test_updates_equal_ppo_written_out_plainly():
     torch.testing.assert_close(ours, dict(plain.named_parameters()), atol=1e-5, rtol=0)
 
 
+@pytest.mark.parametrize(("given", "eye_rate"), [(None, 1e-3), (1e-4, 1e-4), (0, 0)])
+def test_the_eye_learns_at_its_own_rate(given, eye_rate):
+    """Adam's first step moves a weight with a clear gradient by just the rate."""
+    ppo = {"epochs": 1, "learning_rate": 1e-3, "eye_learning_rate": given}
+    trainer = Trainer("diayn", ppo=ppo)
+    before = trainer.learner.snapshot()
+    trainer.train(1)
+    for part, rate in (("encoder.eye", eye_rate), ("actor", 1e-3), ("encoder.odor.", 1e-3)):
+        moves = [
+            np.abs(after - before[name]).max()
+            for name, after in trainer.learner.snapshot().items()
+            if name.startswith(f"policy.{part}")
+        ]
+        assert max(moves) == pytest.approx(rate, rel=0.05), part
+
+
 def test_an_update_ends_at_the_first_minibatch_that_has_strayed():
     trainer = Trainer("rnd", ppo={"epochs": 5, "target_kl": 1e-9, "learning_rate": 1e-2})
     assert trainer.train(1)["ppo/steps"] == 1
