@@ -37,7 +37,7 @@ def lively_pilot(
         fresh = pilot.save()
         likeliest = int(pilot.decide(first)[1].logits.argmax())
         pilot.restore(fresh)
-        if likeliest not in (Primitive.STOP, Primitive.GROOM):
+        if skill is not None or likeliest not in (Primitive.STOP, Primitive.GROOM):
             break
     return pilot
 
