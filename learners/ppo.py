@@ -69,9 +69,11 @@ class PPO(PPOTorchLearner):
         super().__init__(config=config, module=module)
         self.settings = settings
         self.optimizer = torch.optim.Adam(_parameter_groups(policy, settings), eps=1e-5, fused=True)
+        device = next(policy.parameters()).device
+        # RLlib asks a running Ray for a device, and moves the policy there. Ours is where it lay.
         self.build()
-        # RLlib would ask a running Ray for its device. Ours is wherever the policy lies.
-        self._device = next(policy.parameters()).device
+        self._device = device
+        policy.to(device)
 
     def learn(
         self, episodes: Episodes, weights: np.ndarray, rng: np.random.Generator
