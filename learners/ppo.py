@@ -40,13 +40,15 @@ _RLLIB_METRICS = {
 class _PolicyModule(TorchRLModule, ValueFunctionAPI):
     def __init__(self, policy: Policy, precision: str) -> None:
         super().__init__(action_space=Discrete(len(Primitive)), model_config={})
-        self.policy, self._precision = policy, precision
+        self.policy, self._dtype = policy, getattr(torch, precision)
 
     def _forward(self, batch: Batch, **kwargs: Any) -> Batch:
         device = batch["step"].device.type
-        with torch.autocast(device, torch.bfloat16, enabled=self._precision == "bfloat16"):
+        with torch.autocast(device, torch.bfloat16, enabled=self._dtype == torch.bfloat16):
             features = self.policy.encoder(*(batch[sense] for sense in Observation._fields))
-            logits, values = self.policy(features, batch["skill"], batch["step"])
+            # Left to autocast, an LSTM takes oneDNN's path even on CPUs where that lacks bfloat16.
+            features, skill = features.to(self._dtype), batch["skill"].to(self._dtype)
+            logits, values = self.policy(features, skill, batch["step"])
         # RLlib hands the embeddings back to `compute_values`, which saves a second pass.
         return {Columns.ACTION_DIST_INPUTS: logits.float(), Columns.EMBEDDINGS: values.float()}
 
