@@ -19,6 +19,7 @@ _GATE_TRIALS = {
     Scene.HEAD_ON: 30,
     Scene.STRUGGLE: 60,
     Scene.THICKET: 250,
+    Scene.GRAZE: 100,
 }
 
 

@@ -7,7 +7,7 @@ import cma
 import joblib
 import numpy as np
 
-from calibration.gate import blocked_shares, mean_checks, proprioception_differences
+from calibration.gate import blocked_shares, mean_checks, proprioception_differences, swings_deg_s
 from calibration.trials import Motion, Purpose, Scene, play, play_on_all_cores
 from flywill.worlds.fast import FELT_VELOCITIES, FastParameters
 from flywill.worlds.interface import THORAX, Primitive
@@ -17,6 +17,8 @@ _FINE = ("friction", "adhesion", "coxa_damping", "femur_damping", "tibia_damping
 _FINE_SHARE = 0.4
 _WIDEST_SPREAD = 1.25
 """Of a velocity with its jitter, over the exact one. The gate allows 1.5."""
+_ORBIT_DEG_S = 250
+"""How fast an exact fly turns while its legs are caught on an obstacle."""
 _TYPICAL_ERRORS = {"yaw_deg_s": 40, "forward_mm_s": 0.8}
 
 
@@ -93,7 +95,8 @@ def _obstacle_cost(exact: Motion, fast: Motion) -> float:
     blocked = (blocked_shares(fast) - blocked_shares(exact)).mean()
     toppled = max(0, fast.flipped.mean() - exact.flipped.mean())
     freed = fast.ended_free.mean() - exact.ended_free.mean()
-    return np.square([2 * blocked, toppled, freed]).sum() / 0.1**2
+    swung = (swings_deg_s(fast) - swings_deg_s(exact)).mean() / _ORBIT_DEG_S
+    return np.square([2 * blocked, toppled, freed, swung]).sum() / 0.1**2
 
 
 _NAMES = FastParameters._fields[1:-1]

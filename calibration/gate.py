@@ -10,6 +10,7 @@ from flywill.worlds.fast import FAST
 from flywill.worlds.interface import JOINT_ANGLES, JOINT_VELOCITIES, Ending, Primitive
 
 _BLOCKED_BELOW_MM_S = 7  # half the speed of a free walk
+_CAUGHT_WITHIN_MM = 1.5
 _STANDARD_ERRORS = 1.96
 
 
@@ -30,7 +31,9 @@ def gate(trials: Mapping[Scene, int]) -> Iterator[Check]:
     """Every check on the shipped model's motion."""
     for scene, count in trials.items():
         both = [play_on_all_cores(model, Purpose.GATE, count, scene) for model in (None, FAST)]
-        checks = gait_checks(*both) if scene == Scene.OPEN_FLOOR else obstacle_checks(*both)
+        checks = list((gait_checks if scene == Scene.OPEN_FLOOR else obstacle_checks)(*both))
+        if scene == Scene.GRAZE:
+            checks.append(_paired_check("swing, deg/s", *map(swings_deg_s, both)))
         for check in (*checks, *mishap_checks(*both)):
             yield check._replace(name=f"{scene.name.lower()}: {check.name}")
 
@@ -94,9 +97,19 @@ def obstacle_checks(exact: Motion, fast: Motion) -> Iterator[Check]:
 
 def blocked_shares(motion: Motion) -> np.ndarray:
     """Per trial: of the forward decisions that follow another, the share that get nowhere."""
-    forward = motion.actions == Primitive.FORWARD
-    speeds = np.where(forward[:, 1:] & forward[:, :-1], motion.forward_mm_s[:, 1:], np.nan)
-    return (speeds < _BLOCKED_BELOW_MM_S).sum(1) / np.isfinite(speeds).sum(1).clip(1)
+    return _mean_while_walking_on(motion, motion.forward_mm_s < _BLOCKED_BELOW_MM_S)
+
+
+def swings_deg_s(motion: Motion) -> np.ndarray:
+    """Per trial: how fast those decisions turn the fly while its legs are caught from one side."""
+    beside = (motion.clearance_mm > 0) & (motion.clearance_mm < _CAUGHT_WITHIN_MM)
+    return _mean_while_walking_on(motion, np.where(beside, abs(motion.yaw_deg_s), 0))
+
+
+def _mean_while_walking_on(motion: Motion, measure: np.ndarray) -> np.ndarray:
+    forward = (motion.actions == Primitive.FORWARD) & np.isfinite(motion.forward_mm_s)
+    walking_on = forward[:, 1:] & forward[:, :-1]
+    return (measure[:, 1:] * walking_on).sum(1) / walking_on.sum(1).clip(1)
 
 
 def shared_decisions(exact: Motion, fast: Motion) -> np.ndarray:

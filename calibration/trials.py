@@ -33,6 +33,8 @@ class Scene(IntEnum):
     """Walking into one obstacle, and then trying every action there, as a learning fly does."""
     THICKET = 4
     """The same in the odour task, whose obstacles stand close enough to wedge the fly."""
+    GRAZE = 5
+    """Walking straight past one obstacle, which the legs of one side catch on."""
 
 
 # The crowd is far denser than in training, so that a trial meets several obstacles.
@@ -42,10 +44,12 @@ _WORLDS = {
     Scene.HEAD_ON: {"obstacles": (1, 1)},
     Scene.STRUGGLE: {"obstacles": (1, 1)},
     Scene.THICKET: {"task": "odor", "obstacles": (5, 5)},
+    Scene.GRAZE: {"obstacles": (1, 1)},
 }
 _APPROACH_DECISIONS = {Scene.STRUGGLE: 6, Scene.THICKET: 10}
 _FREE_MM = 1.0
 _HEAD_ON_CORNERS_MM = (4.5, -1), (7, 1)
+_GRAZE_CORNERS_MM, _GRAZE_DECISIONS = ((3.5, 1.5), (4.5, 2.5)), 16
 
 
 class Motion(NamedTuple):
@@ -86,10 +90,8 @@ def play(
     played = []
     for trial in trials:
         rng = np.random.default_rng([purpose, scene, trial])
-        actions, layout = _actions(trial, scene, rng), None
-        if scene in (Scene.HEAD_ON, Scene.STRUGGLE):
-            layout = Layout(np.empty((0, 2)), rng.uniform(*_HEAD_ON_CORNERS_MM, (1, 2)))
-        arena.reset(rng, layout)
+        actions = _actions(trial, scene, rng)
+        arena.reset(rng, _layout(trial, scene, rng))
         played.append(_play_trial(arena, actions))
     return Motion(*map(np.array, zip(*played, strict=True)))
 
@@ -103,11 +105,23 @@ def play_on_all_cores(
     return Motion(*map(np.concatenate, zip(*played, strict=True)))
 
 
+def _layout(trial: int, scene: Scene, rng: np.random.Generator) -> Layout | None:
+    """None leaves it to the arena."""
+    if scene in (Scene.HEAD_ON, Scene.STRUGGLE):
+        return Layout(np.empty((0, 2)), rng.uniform(*_HEAD_ON_CORNERS_MM, (1, 2)))
+    if scene == Scene.GRAZE:
+        on_the_left = rng.uniform(*_GRAZE_CORNERS_MM, (1, 2))
+        return Layout(np.empty((0, 2)), on_the_left * (1, (-1) ** (trial % 2)))
+    return None
+
+
 def _actions(trial: int, scene: Scene, rng: np.random.Generator) -> np.ndarray:
     """Odd trials hold each primitive for a while, as trained policies do; even ones dither."""
     draws = rng.integers(len(Primitive), size=DECISIONS)
     if scene == Scene.HEAD_ON:
         return np.full(DECISIONS, Primitive.FORWARD)
+    if scene == Scene.GRAZE:
+        return np.full(_GRAZE_DECISIONS, Primitive.FORWARD)
     if scene in _APPROACH_DECISIONS:
         draws[rng.random(DECISIONS) < 0.3] = draws[: _APPROACH_DECISIONS[scene]] = Primitive.FORWARD
         return draws
@@ -118,8 +132,8 @@ def _actions(trial: int, scene: Scene, rng: np.random.Generator) -> np.ndarray:
 
 
 def _play_trial(arena: Arena, actions: np.ndarray) -> Motion:
-    forward, yaw, clearance = np.full((3, DECISIONS), np.nan)
-    proprioception = np.full((DECISIONS, PROPRIOCEPTION_DIM), np.nan)
+    forward, yaw, clearance = np.full((3, len(actions)), np.nan)
+    proprioception = np.full((len(actions), PROPRIOCEPTION_DIM), np.nan)
     for index, action in enumerate(actions):
         position, heading = arena.position_mm, arena.heading_rad
         observation, _, ending = arena.step(action)
