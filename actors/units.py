@@ -16,6 +16,8 @@ class Unit(NamedTuple):
     rollout: int
     """0 is the warm-up."""
     episodes: range
+    exact: bool = False
+    """Play in exact physics, whichever the run began in."""
 
 
 class RolloutSettings(Settings):
@@ -28,10 +30,10 @@ class RolloutSettings(Settings):
     overlap: bool = False
     """Play the next rollout while the learner works, with a snapshot one update old."""
 
-    def units(self, rollout: int) -> list[Unit]:
+    def units(self, rollout: int, exact: bool = False) -> list[Unit]:
         """The last eighth comes in units of half the size, so that the actors end together."""
         episodes = range(self.episodes if rollout else self.warmup_episodes)
         size = self.episodes_per_unit
         tail = len(episodes) - len(episodes) // 8
         starts = [*episodes[:tail:size], *episodes[tail :: max(1, size // 2)], len(episodes)]
-        return [Unit(rollout, episodes[start:end]) for start, end in pairwise(starts)]
+        return [Unit(rollout, episodes[start:end], exact) for start, end in pairwise(starts)]

@@ -78,9 +78,30 @@ def _reopen(run: Run, given: Values, drive_file: DriveFile | None) -> OpenRun:
             f"{settings.drive} has other skills than this run was trained on: "
             "put them back, or choose another --out"
         )
+    metrics = run.metrics(checkpoint)
+    if checkpoint:
+        _check_past_physics(checkpoint, metrics, settings.exact_after)
     if drive_file:
         _keep_drive_source(run, drive_file, trained=checkpoint is not None)
-    return OpenRun(run, settings, grooming, own_skills, checkpoint, run.metrics(checkpoint))
+    return OpenRun(run, settings, grooming, own_skills, checkpoint, metrics)
+
+
+def _check_past_physics(checkpoint: Checkpoint, metrics: list[Metrics], wanted: int | None) -> None:
+    """The settings must stay true of the rollouts that have been played."""
+    was = checkpoint.settings.get("exact_after")
+    if wanted == was:
+        return
+    last_began = metrics[-2]["decisions"] if len(metrics) > 1 else 0
+    if was is not None and was <= last_began:
+        raise FlywillError(
+            f"this run went on in exact physics after {was} decisions: "
+            "leave exact_after as it was, or choose another --out"
+        )
+    if wanted is not None and wanted <= last_began:
+        raise FlywillError(
+            f"this run has passed {wanted} decisions already: "
+            f"give an exact_after of at least {checkpoint.decisions}, or choose another --out"
+        )
 
 
 def _rehearsed_skills(settings: RunSettings, drive_file: DriveFile | None) -> dict[str, Any] | None:

@@ -22,6 +22,7 @@ from flywill.worlds.settings import WorldSettings
 type Values = Mapping[str, Any]
 
 _MOST_DEFAULT_THREADS = 8
+_MAY_CHANGE = ("decisions", "exact_after")
 
 
 class RunSettings(LearnerSettings, WorldSettings):
@@ -31,9 +32,14 @@ class RunSettings(LearnerSettings, WorldSettings):
     """Fixes the whole run."""
     decisions: Annotated[int, Field(ge=0, lt=10**12)] = 50_000_000
     """Stop at the first rollout that reaches this many. A larger number extends a run."""
+    exact_after: Annotated[int, Field(ge=1, lt=10**12)] | None = None
+    """Go on in exact physics once this many decisions are done. A run may gain it later."""
     grooming: str | None = None
     """A CSV recording to groom with, in place of the built-in cycle."""
     rollout: RolloutSettings = RolloutSettings()
+
+    def has_turned_exact(self, decisions: int) -> bool:
+        return self.exact_after is not None and decisions >= self.exact_after
 
     def to_values(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_none=True)
@@ -121,7 +127,7 @@ def new_settings(given: Values, drive_file: DriveFile | None = None) -> RunSetti
 def resumed_settings(
     saved: Values, given: Values, drive_file: DriveFile | None, where: object
 ) -> RunSettings:
-    """A run's saved settings, of which only the budget may change."""
+    """A run's saved settings, of which only those about its future may change."""
     if drive_file:  # a drive's file may move, and change its name
         same_class = saved["drive"].endswith(f":{drive_file.class_name}")
         given = {**given, "drive": saved["drive"] if same_class else drive_file.name}
@@ -148,12 +154,12 @@ def _explicit_options(settings: RunSettings) -> dict[str, Any]:
 
 
 def first_difference(before: Values, after: Values) -> tuple[str, Any, Any] | None:
-    """The first setting, other than the budget, that is not the same in both."""
+    """The first setting, of those that may not change, that is not the same in both."""
     for name in dict.fromkeys([*before, *after]):
         was, now = before.get(name), after.get(name)
         if isinstance(was, Mapping) and isinstance(now, Mapping):
             if inner := first_difference(was, now):
                 return f"{name}.{inner[0]}", inner[1], inner[2]
-        elif was != now and name != "decisions":
+        elif was != now and name not in _MAY_CHANGE:
             return name, was, now
     return None

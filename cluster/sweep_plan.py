@@ -116,6 +116,13 @@ def _folder_name(drive: str) -> str:
     return re.sub(r"\W", "_", drive.rpartition(":")[2].lower())[:100] or "_"
 
 
+def _training_ms(settings: RunSettings, decisions: int) -> float:
+    """Of the run's last `decisions`."""
+    turned = max(0, settings.decisions - (settings.exact_after or settings.decisions))
+    extra_ms = min(decisions, turned) * (PLAYING_MS["exact"] - PLAYING_MS[settings.physics])
+    return decisions * (PLAYING_MS[settings.physics] + settings.ppo.epochs * _EPOCH_MS) + extra_ms
+
+
 def _member(run: Run, train: dict[str, Any], assays: list[dict[str, Any]], named: Values) -> Member:
     from flywill.evaluation.assay import Assay
     from flywill.evaluation.planning import plan_assay
@@ -132,7 +139,7 @@ def _member(run: Run, train: dict[str, Any], assays: list[dict[str, Any]], named
         settings = new_settings(train, drive_file)
     decisions = max(0, settings.decisions - (checkpoint.decisions if checkpoint else 0))
     trained = checkpoint is not None and not decisions
-    left_ms = decisions * (PLAYING_MS[settings.physics] + settings.ppo.epochs * _EPOCH_MS)
+    left_ms = _training_ms(settings, decisions)
     for assay in map(AssaySettings.parse, assays):
         kept = [0, *(mark for mark in MILESTONES if mark < settings.decisions), settings.decisions]
         if assay.at not in (None, *kept, *run.milestones()):

@@ -70,19 +70,21 @@ def _updates(
 ) -> Iterator[tuple[Checkpoint, Metrics]]:
     """The state and the metrics after each rollout, until the budget is met."""
 
-    def play(snapshot: Snapshot, rollout: int) -> Rollout:
-        units = settings.rollout.units(rollout)
+    def play(snapshot: Snapshot, rollout: int, decisions_before: int) -> Rollout:
+        units = settings.rollout.units(rollout, settings.has_turned_exact(decisions_before))
         return fleet.play(snapshot, units, lambda unit: progress.advance(unit.decisions))
 
     overlap, ahead, began_s = settings.rollout.overlap, None, time.monotonic()
     while checkpoint.decisions < settings.decisions:
         rollout = checkpoint.rollouts + 1
-        played = ahead or play(checkpoint.lagged or checkpoint.snapshot, rollout)
+        played = ahead or play(
+            checkpoint.lagged or checkpoint.snapshot, rollout, checkpoint.decisions
+        )
         decisions = checkpoint.decisions + played.episodes.decisions
         learning_from_s = time.monotonic()
         learner.begin_update(played.episodes, rollout)
         if overlap and decisions < settings.decisions:
-            ahead = play(checkpoint.snapshot, rollout + 1)
+            ahead = play(checkpoint.snapshot, rollout + 1, decisions)
         snapshot, optimizer, learnt = learner.finish_update()
 
         lagged = checkpoint.snapshot if overlap else {}

@@ -25,15 +25,21 @@ class RolloutWorker:
     def __init__(self, settings: RunSettings, grooming: Grooming | None) -> None:
         import torch
 
+        torch.set_num_threads(1)
+        self._grooming = grooming
+        self._adopt(settings)
+
+    def _adopt(self, settings: RunSettings) -> None:
         from flywill.actors.actor import RolloutActor
         from flywill.worlds.arena import Arena
 
-        torch.set_num_threads(1)
         self._settings = settings
-        self._actor = RolloutActor(settings, settings.seed, lambda: Arena(settings, grooming))
+        self._actor = RolloutActor(settings, settings.seed, lambda: Arena(settings, self._grooming))
 
     def play(self, snapshot: Arrays, unit: "Unit") -> tuple["Episodes", float]:
         """The episodes, and the CPU seconds they took."""
+        if unit.exact and self._settings.physics != "exact":
+            self._adopt(self._settings.model_copy(update={"physics": "exact"}))
         began_s = time.thread_time()
         with self._settings.explaining_errors():
             return self._actor.play(snapshot, unit), time.thread_time() - began_s

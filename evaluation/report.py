@@ -15,7 +15,7 @@ from flywill.evaluation.pages import render
 from flywill.evaluation.settings import TurnSettings
 from flywill.evaluation.turns import find_turns
 from flywill.progress import Progress
-from flywill.storage.run import Run
+from flywill.storage.run import Run, physics_label
 
 type Section = dict[str, Any]
 
@@ -69,6 +69,7 @@ class Report:
         assays = [(cohort["plan"], cohort["analysis"]) for cohort in cohorts]
         return {
             "settings": settings,
+            "physics": physics_label(settings),
             "settings_toml": tomli_w.dumps(settings),
             "checkpoint": checkpoint,
             "divergences": sum(row["endings/diverged"] for row in metrics),

@@ -156,6 +156,12 @@ class Run:
             self._checkpoints.delete(_file_name(decisions))
 
 
+def physics_label(settings: dict[str, Any]) -> str:
+    if settings["physics"] == "fast" and "exact_after" in settings:
+        return f"fast, and exact after {settings['exact_after']:,} decisions"
+    return str(settings["physics"])
+
+
 def _file_name(decisions: int) -> str:
     return f"{decisions:012d}.safetensors"
 

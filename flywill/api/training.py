@@ -10,7 +10,7 @@ from flywill.cluster.settings import RunSettings, given_values, named_drive_file
 from flywill.drives.registry import DRIVES, DriveSettings
 from flywill.progress import say
 from flywill.storage.folder import Location
-from flywill.storage.run import Run
+from flywill.storage.run import Run, physics_label
 
 
 def train(
@@ -60,7 +60,9 @@ def status(run: Location) -> dict[str, Any]:
     return {
         "run": str(opened.folder),
         "state": "running" if opened.folder.is_locked() else "finished" if finished else "stopped",
-        **{name: settings[name] for name in ("drive", "preset", "physics", "seed")},
+        **{name: settings[name] for name in ("drive", "preset")},
+        "physics": physics_label(settings),
+        "seed": settings["seed"],
         "decisions": checkpoint.decisions if checkpoint else 0,
         "budget": settings["decisions"],
         "rollouts": checkpoint.rollouts if checkpoint else 0,
