@@ -13,7 +13,7 @@ from flywill.worlds.interface import DECISION_S, PROPRIOCEPTION_DIM, THORAX, End
 from flywill.worlds.layout import OBSTACLE_RADIUS_MM, Layout
 from flywill.worlds.settings import WorldSettings
 
-DECISIONS = 50
+DECISIONS, _GRAZE_DECISIONS = 50, 16
 
 
 class Purpose(IntEnum):
@@ -44,12 +44,12 @@ _WORLDS = {
     Scene.HEAD_ON: {"obstacles": (1, 1)},
     Scene.STRUGGLE: {"obstacles": (1, 1)},
     Scene.THICKET: {"task": "odor", "obstacles": (5, 5)},
-    Scene.GRAZE: {"obstacles": (1, 1)},
+    Scene.GRAZE: {"obstacles": (1, 1), "episode_decisions": _GRAZE_DECISIONS},
 }
 _APPROACH_DECISIONS = {Scene.STRUGGLE: 6, Scene.THICKET: 10}
 _FREE_MM = 1.0
 _HEAD_ON_CORNERS_MM = (4.5, -1), (7, 1)
-_GRAZE_CORNERS_MM, _GRAZE_DECISIONS = ((3.5, 1.5), (4.5, 2.5)), 16
+_GRAZE_CORNERS_MM = (3.5, 1.5), (4.5, 2.5)
 
 
 class Motion(NamedTuple):
