@@ -11,7 +11,7 @@ from flywill.actors.actor import RolloutActor
 from flywill.actors.units import Unit
 from flywill.cluster.runs import stored_grooming
 from flywill.cluster.settings import RunSettings
-from flywill.storage.run import Checkpoint, Run
+from flywill.storage.run import Checkpoint, Run, physics_label
 from flywill.worlds.arena import Arena
 from flywill.worlds.grooming import Grooming
 
@@ -21,8 +21,8 @@ _EPISODES_PER_UNIT = 10
 def transfer_checks(run: Run, episodes: int) -> Iterator[Check]:
     """Both physics play the same fresh layouts and skills, judged by the run's discriminator."""
     policy, grooming = run.policy_at(None), stored_grooming(run)
-    if (policy.settings["drive"], policy.settings["physics"]) != ("diayn", "fast"):
-        raise SystemExit("name a DIAYN run in fast physics")
+    if (policy.settings["drive"], physics_label(policy.settings)) != ("diayn", "fast"):
+        raise SystemExit("name a DIAYN run that trained wholly in fast physics")
     chance = 1 / policy.settings["drive_options"]["skills"]
     fast, exact = (
         skill_accuracies(policy, grooming, physics, episodes) for physics in ("fast", "exact")

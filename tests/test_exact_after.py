@@ -1,18 +1,15 @@
 """Finishing in exact physics a run that began in fast physics."""
 
 import pytest
-import torch
 from support.commands import SMOKE, run_flywill
+from support.plain_training import play_plainly
 
 import flywill
-from flywill.actors.actor import RolloutActor
-from flywill.agent.episodes import Episodes
 from flywill.cluster.runs import open_for_training
 from flywill.cluster.settings import RunSettings
 from flywill.learners.learner import Learner
 from flywill.storage.bundle import sha256
 from flywill.storage.run import Run
-from flywill.worlds.arena import Arena
 
 FAST_SMOKE = (*SMOKE, "--physics", "fast")
 
@@ -29,18 +26,9 @@ def finished(tmp_path_factory):
 def test_it_gives_the_weights_of_playing_each_rollout_in_its_physics(finished):
     settings = RunSettings.parse(finished.settings())
     learner = Learner(settings, settings.seed)
-
-    def play(rollout, physics):
-        world = settings.model_copy(update={"physics": physics})
-        actor = RolloutActor(settings, settings.seed, lambda: Arena(world))
-        torch.set_num_threads(1)
-        units = [actor.play(learner.snapshot(), unit) for unit in settings.rollout.units(rollout)]
-        torch.set_num_threads(settings.learner.threads)
-        return Episodes.join(units)
-
-    learner.warm_up(play(0, "fast"))
+    learner.warm_up(play_plainly(settings, learner.snapshot(), 0, "fast"))
     for rollout, physics in enumerate(["fast", "fast", "fast", "exact"], start=1):
-        learner.update(play(rollout, physics), rollout)
+        learner.update(play_plainly(settings, learner.snapshot(), rollout, physics), rollout)
     assert finished.latest().weights_sha256 == sha256(learner.snapshot())
 
 

@@ -5,17 +5,15 @@ import pyarrow.parquet as pq
 import pytest
 import torch
 from support.commands import SMOKE, background, run_flywill, wait_until
+from support.plain_training import play_plainly
 from support.toy_worlds import CueWorld, Trainer
 
 import flywill
-from flywill.actors.actor import RolloutActor
-from flywill.agent.episodes import Episodes
 from flywill.cluster.settings import RunSettings
 from flywill.learners.lag import catch_up
 from flywill.learners.learner import Learner
 from flywill.storage.bundle import sha256
 from flywill.storage.run import Run
-from flywill.worlds.arena import Arena
 
 OVERLAPPED = (*SMOKE, "--physics", "fast", "--rollout.overlap")
 
@@ -25,24 +23,19 @@ def test_overlap_lags_by_exactly_one_rollout_through_a_kill_and_an_extension(tmp
     with background(*OVERLAPPED, "--decisions", 1000, "--out", run, log=log) as driver:
         wait_until(lambda: "rollout 2" in log.read_text(), driver)
     rollouts = flywill.status(run)["rollouts"] + 3
+    finishing = *OVERLAPPED, "--exact-after", 16 * (rollouts - 2)
     for budget in (16 * (rollouts - 1), 16 * rollouts):
-        run_flywill(*OVERLAPPED, "--decisions", budget, "--actors", 1, "--out", run)
+        run_flywill(*finishing, "--decisions", budget, "--actors", 1, "--out", run)
 
     # The same schedule, one step after another and without Ray.
     settings = RunSettings.parse(Run(run).settings())
-    actor = RolloutActor(settings, settings.seed, lambda: Arena(settings))
     learner = Learner(settings, settings.seed)
-
-    def play(snapshot, rollout):
-        torch.set_num_threads(1)
-        units = [actor.play(snapshot, unit) for unit in settings.rollout.units(rollout)]
-        torch.set_num_threads(settings.learner.threads)
-        return Episodes.join(units)
-
-    learner.warm_up(play(learner.snapshot(), 0))
+    learner.warm_up(play_plainly(settings, learner.snapshot(), 0, "fast"))
     versions = [learner.snapshot()]
     for rollout in range(1, rollouts + 1):
-        learner.update(play(versions[max(0, rollout - 2)], rollout), rollout, lagged=rollout > 1)
+        physics = "fast" if rollout <= rollouts - 2 else "exact"
+        episodes = play_plainly(settings, versions[max(0, rollout - 2)], rollout, physics)
+        learner.update(episodes, rollout, lagged=rollout > 1)
         versions.append(learner.snapshot())
     saved = Run(run).latest()
     assert (saved.weights_sha256, sha256(saved.lagged)) == tuple(map(sha256, versions[:-3:-1]))
