@@ -52,7 +52,7 @@ def test_commands_work_on_a_copy():
     before = contents(SHIPPED)
     status = flywill.status("example")
     assert (status["run"], status["state"]) == (str(Path.cwd() / "runs/example"), "finished")
-    assert (status["drive"], status["budget"]) == ("diayn", 300_000)
+    assert (status["drive"], status["budget"]) == ("diayn", 1_000_000)
     assert flywill.report("example") == Path.cwd() / "runs/example/report.html"
     assert contents(SHIPPED) == before
 
