@@ -90,7 +90,7 @@ def analyse(
         "best_layer": _best_layer(cohort, decoding),
     }
     decoding += _held_out(cohort, settings.nulls, fan_out)
-    codes = sum_difference(recordings) if cohort.layers else ([], {})
+    codes = sum_difference(recordings, turns) if cohort.layers else ([], {})
     skills = behaviour.skills(recordings)
     return Analysis(summary, individuals, skills, decoding, _time_course(cohort), *codes)
 

@@ -89,20 +89,27 @@ def foresight(analysis: Analysis) -> dict[str, Any]:
 
 def _verdict(scores: dict[str, dict[str, Any]], cohort: dict[str, Any]) -> str:
     published, held_out = scores["published"], scores["held_out"]
-    if reason := published["why_undefined"] or held_out["why_undefined"]:
+    if reason := published["why_undefined"]:
         return f"undefined: {reason}"
+    above_chance = (published["low"] or 0) > 0.5
+    by_habit = above_chance and published["low"] <= scores["identity"]["accuracy"]
+    habit = "habit can explain the published score"
+    if reason := held_out["why_undefined"]:
+        return f"undefined: {reason}" + f"; {habit}" * by_habit
     if 1 / (1 + cohort["nulls"]) > _SIGNIFICANT:
         return "untested: it needs at least 19 nulls"
     if held_out["p"] <= _SIGNIFICANT:
-        if (scores["gain"]["low"] or 0) > 0:
+        if scores["gain"]["low"] is None:
+            return "untested: beyond habit, but the gain over behaviour needs three individuals"
+        if scores["gain"]["low"] > 0:
             return "foresight: beyond habit and behaviour"
         return "persistence: beyond habit, but not shown to be beyond behaviour"
     verdict = f"no foresight found in {cohort['main_layer']}"
-    if (published["low"] or 0) <= 0.5:
-        return verdict
-    if published["low"] <= scores["identity"]["accuracy"]:
-        return f"{verdict}: habit can explain the published score"
-    return f"{verdict}, but habit alone scores less than {cohort['best_layer']} does"
+    if by_habit:
+        return f"{verdict}: {habit}"
+    if above_chance:
+        return f"{verdict}, but habit alone scores less than {cohort['best_layer']} does"
+    return verdict
 
 
 def _over_seeds(values: np.ndarray) -> tuple[float | None, float | None, float | None]:

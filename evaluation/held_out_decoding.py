@@ -67,7 +67,10 @@ def with_layer_chosen_inside(
 ) -> tuple[np.ndarray, list[str]]:
     """Leave one out, where the other groups alone choose the layer. Also gives their choices."""
     groups, weights = np.unique(events.group), _weights(events)
-    folds = groups.searchsorted(events.group) % _INNER_FOLDS
+    # Scorable groups are dealt first: in one fold together, they would have nothing to train on.
+    unscorable = ~np.isin(groups, events.group[scorable(events)[events.individual]])
+    fold_of = unscorable.argsort(kind="stable").argsort() % _INNER_FOLDS
+    folds = fold_of[groups.searchsorted(events.group)]
     merit = np.zeros((len(layers), len(groups)))
     for layer, features in enumerate(layers.values()):
         fold_rows = [np.flatnonzero(folds == fold) for fold in range(_INNER_FOLDS)]
@@ -75,7 +78,7 @@ def with_layer_chosen_inside(
         for place, group in enumerate(groups):
             own = events.group == group
             own_sums = _sums(features[own], events.take(own), weights[own])
-            sums = [s - own_sums * (f == place % _INNER_FOLDS) for f, s in enumerate(fold_sums)]
+            sums = [s - own_sums * (f == fold_of[place]) for f, s in enumerate(fold_sums)]
             guesses, total = np.empty_like(events.is_right), np.sum(sums, axis=0)
             for rows, held in zip(fold_rows, sums, strict=True):
                 guesses[rows] = _guess(total - held, features[rows])

@@ -31,17 +31,19 @@ def published_score(features: np.ndarray, events: Events, tune: bool = False) ->
     if reason := why_undecodable(events):
         return Score(why_undefined=reason)
     truth, guesses = events.is_right, np.empty_like(events.is_right)
-    folds, chosen, unconverged = [], [], 0
+    folds, chosen, unconverged, empty = [], [], 0, 0
     for training, test in _FOLDS.split(features, truth):
         model = _fitted(features[training], truth[training], tune)
         guesses[test] = model.predict(features[test])
         folds.append(balanced_accuracy_score(truth[test], guesses[test]))
         chosen.append(f"C {1 / model['net'].alpha:g}, l1 {model['net'].l1_ratio:g}")
         unconverged += int(model["net"].n_iter_[0] >= _MOST_EPOCHS)
+        empty += not model["net"].coef_.any()
 
     notes = [
         *(chosen if tune else []),
         *[f"{unconverged} folds did not converge"] * (unconverged > 0),
+        *[f"the penalty left {empty} folds no feature"] * (empty > 0),
     ]
     tallies = np.stack([events.counts(guesses == truth), events.counts()], 1)
     ends = interval(tallies[tallies[:, 1].any(1)], _pooled_accuracy)

@@ -10,9 +10,11 @@ import numpy as np
 
 from flywill.evaluation.recording import HEMISPHERES, REGION, Recording, smooth
 from flywill.evaluation.scores import mean_over_individuals
+from flywill.evaluation.turns import Turns
 
 _COMPONENTS = 10
 _POINTS_SHOWN = 3000
+_MOST_STATIONARY = 0.95
 _CORRELATIONS = "r_difference_yaw", "r_sum_forward"
 
 
@@ -22,22 +24,27 @@ class _Code(NamedTuple):
     pair: str
 
 
-def sum_difference(recordings: list[Recording]) -> tuple[list[dict[str, Any]], dict[str, list]]:
+def sum_difference(
+    recordings: list[Recording], turns: list[Turns]
+) -> tuple[list[dict[str, Any]], dict[str, list]]:
     """A pooled and a held-out row for each correlation, and a sample of points to plot."""
     by_hemisphere = recordings[0].layers == (REGION,)
-    tables = [_table(r, HEMISPHERES if by_hemisphere else r.main_layer) for r in recordings]
-    sums = np.array([table.T @ table for table in tables])
-    total, keys = sums.sum(0), [recording.skill for recording in recordings]
+    tables, walkers, skills = [], [], []
+    for recording, found in zip(recordings, turns, strict=True):
+        times_s, table = _table(recording, HEMISPHERES if by_hemisphere else recording.main_layer)
+        tables.append(table)
+        # Start-up alone makes a correlation, and one that keeps still has nothing to follow.
+        end_s = recording.times_s[-1] - found.trim_s
+        counted = table[(times_s >= found.trim_s) & (times_s <= end_s)]
+        if len(counted) and found.stationary_fraction <= _MOST_STATIONARY:
+            walkers.append(counted.T @ counted)
+            skills.append(recording.skill)
 
+    total = np.sum([table.T @ table for table in tables], axis=0)
     code, rows = _best_code(total, by_hemisphere), []
     pooled = _correlations(total, code)
-    held_out = []
-    for index, key in enumerate(keys):
-        same = [i for i, other in enumerate(keys) if i == index or other == key is not None]
-        others = total - sums[same].sum(0)
-        own_code = _best_code(others, by_hemisphere) if len(same) < len(keys) else None
-        held_out.append(_correlations(sums[index], own_code))
-    for name, value, each in zip(_CORRELATIONS, pooled, np.transpose(held_out), strict=True):
+    held_out = _held_out(np.array(walkers), skills, by_hemisphere)
+    for name, value, each in zip(_CORRELATIONS, pooled, held_out.T, strict=True):
         rows.append(_row("published", name, np.array([value])) | {"pair": code and code.pair})
         rows.append(_row("leave one out", name, each) | {"pair": None})
 
@@ -50,13 +57,24 @@ def sum_difference(recordings: list[Recording]) -> tuple[list[dict[str, Any]], d
     return rows, dict(zip(("difference", "sum", "yaw_deg_s", "forward_mm_s"), columns, strict=True))
 
 
-def _table(recording: Recording, layer: str) -> np.ndarray:
-    """Columns: activity, yaw, forward speed and 1."""
+def _held_out(sums: np.ndarray, skills: list[int | None], by_hemisphere: bool) -> np.ndarray:
+    """(individual, correlation), by the code that suits those of other skills best."""
+    correlations, total = np.full((len(sums), 2), np.nan), sums.sum(0)
+    for index, skill in enumerate(skills):
+        same = [i for i, other in enumerate(skills) if i == index or other == skill is not None]
+        if len(same) < len(skills):
+            code = _best_code(total - sums[same].sum(0), by_hemisphere)
+            correlations[index] = _correlations(sums[index], code)
+    return correlations
+
+
+def _table(recording: Recording, layer: str) -> tuple[np.ndarray, np.ndarray]:
+    """Times, and the columns: activity, yaw, forward speed and 1."""
     times_s, activity = recording.timed_activity(layer)
     during = (times_s >= 0) & (times_s <= recording.times_s[-1])
     traces = recording.yaw_deg_s, recording.forward_mm_s
     motion = [np.interp(times_s, recording.times_s, smooth(trace)) for trace in traces]
-    return np.column_stack([activity, *motion, np.ones(len(times_s))])[during]
+    return times_s[during], np.column_stack([activity, *motion, np.ones(len(times_s))])[during]
 
 
 def _covariance(sums: np.ndarray) -> np.ndarray:
@@ -104,7 +122,7 @@ def _correlations(sums: np.ndarray, code: _Code | None) -> np.ndarray:
 def _row(protocol: str, name: str, values: np.ndarray) -> dict[str, Any]:
     row = {"protocol": protocol, "correlation": name, "r": None, "low": None, "high": None}
     if np.isnan(values).all():
-        lacking = "" if protocol == "published" else ", or there is one individual or skill only"
+        lacking = "" if protocol == "published" else ", or under two individuals or skills walk"
         return row | {"why_undefined": f"activity or motion does not vary{lacking}"}
     mean = mean_over_individuals(values[~np.isnan(values)])
     return row | {"r": mean.accuracy, "low": mean.low, "high": mean.high, "why_undefined": None}

@@ -67,12 +67,14 @@ def find_turns(recording: Recording, settings: TurnSettings | None = None) -> Tu
     edge = round(trim_s * SAMPLE_RATE_HZ)
     counted = range(edge, min(len(yaw) - edge + 1, len(yaw)))
     sides = yaw, -yaw
-    peaks = [find_peaks(side, height=settings.threshold)[0] for side in sides]
-    onsets = [
-        np.flatnonzero(np.diff(1 * (side >= settings.threshold), prepend=0) > 0) for side in sides
-    ]
-    left, right, left_onsets, right_onsets = (
-        samples[(samples >= counted.start) & (samples < counted.stop)] for samples in peaks + onsets
-    )
+    peaks = (find_peaks(side, height=settings.threshold)[0] for side in sides)
+    left, right = (at[(at >= counted.start) & (at < counted.stop)] for at in peaks)
+    left_onsets, right_onsets = (_onsets(side >= settings.threshold, counted) for side in sides)
     still = (np.abs(forward) < _STILL_FORWARD_MM_S) & (np.abs(yaw) < _STILL_YAW_DEG_S)
     return Turns(left, right, left_onsets, right_onsets, trim_s, counted, float(still.mean()))
+
+
+def _onsets(turning: np.ndarray, counted: range) -> np.ndarray:
+    """Of the runs that reach into the counted samples, even if they began before."""
+    starts, stops = np.flatnonzero(np.diff(turning, prepend=False, append=False)).reshape(-1, 2).T
+    return starts[np.maximum(starts, counted.start) < np.minimum(stops, counted.stop)]

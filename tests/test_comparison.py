@@ -9,6 +9,7 @@ from scipy.signal import lfilter
 from flywill.evaluation import behaviour, comparison
 from flywill.evaluation.recording import AGENT_LAYERS, REGION, Recording
 from flywill.evaluation.sum_difference import sum_difference
+from flywill.evaluation.turns import find_turns
 
 
 def coded(seed, layers):
@@ -25,20 +26,47 @@ def coded(seed, layers):
     return Recording("", forward, 0 * yaw, 100 * yaw, lambda _: activity, layers)
 
 
+def correlated(recordings):
+    return sum_difference(recordings, [find_turns(recording) for recording in recordings])
+
+
 @pytest.mark.parametrize(
     ("layers", "pair"), [(AGENT_LAYERS, "PC 2, PC 5"), ((REGION,), "right, left")]
 )
 def test_a_planted_sum_difference_code_is_recovered(layers, pair):
-    rows, points = sum_difference([coded(seed, layers) for seed in range(3)])
+    rows, points = correlated([coded(seed, layers) for seed in range(3)])
     assert rows[0]["pair"] == pair
     assert [row["r"] for row in rows] == pytest.approx([0.5**0.5] * 4, abs=0.04)
     plotted = np.corrcoef(points["difference"], points["yaw_deg_s"])[0, 1]
     assert plotted == pytest.approx(rows[0]["r"], abs=0.02)
 
 
+def test_individuals_that_keep_still_do_not_dilute_the_held_out_correlations():
+    walkers, unrelated = ([coded(first + i, (REGION,)) for i in range(3)] for first in (0, 3))
+    still = [
+        replace(walker, forward_mm_s=other.forward_mm_s / 100, yaw_deg_s=other.yaw_deg_s / 100)
+        for walker, other in zip(walkers, unrelated, strict=True)
+    ]
+    rows, _ = correlated(walkers + still)
+    assert [row["r"] for row in rows[1::2]] == pytest.approx([0.5**0.5] * 2, abs=0.04)
+
+
+def test_start_up_alone_makes_a_published_correlation_but_no_held_out_one():
+    def circling(seed):
+        rng = np.random.default_rng(seed)
+        rise = 1 - np.exp(-np.arange(30_000) / 100)
+        yaw, forward = 280 * rise + rng.normal(size=30_000), 3 * rise + rng.normal(size=30_000)
+        activity = np.outer(rise[::5], [1, -1]) + rng.normal(size=(6000, 2)) / 100
+        return Recording("", forward, 0 * yaw, yaw, lambda _: activity, (REGION,))
+
+    published, held_out, *_ = correlated([circling(seed) for seed in range(4)])[0]
+    assert published["r"] > 0.9
+    assert held_out["r"] == pytest.approx(0, abs=0.06)
+
+
 def test_activity_that_never_changes_has_no_correlation():
     frozen = replace(coded(0, AGENT_LAYERS), activity=lambda _: np.ones((1000, 20)))
-    rows, _ = sum_difference([frozen])
+    rows, _ = correlated([frozen])
     assert all(row["r"] is None and "does not vary" in row["why_undefined"] for row in rows)
 
 

@@ -193,3 +193,29 @@ def test_too_few_turns_give_a_reason_and_no_number(settings):
     analysis = analysed([individual(seed, **settings) for seed in range(3)])
     assert all(row["accuracy"] is None and row["why_undefined"] for row in analysis.decoding)
     assert foresight(analysis)["verdict"].startswith("undefined: ")
+
+
+def test_individuals_that_each_turn_one_way_are_put_down_to_habit():
+    verdict = foresight(analysed([individual(seed, seed % 2) for seed in range(6)]))["verdict"]
+    assert verdict.startswith("undefined: fewer than 2 individuals")
+    assert verdict.endswith("habit can explain the published score")
+
+
+def test_two_individuals_are_too_few_to_tell_foresight_from_persistence():
+    recordings = [individual(seed, 0.5, 20, 24, WINDOWS["before"]) for seed in range(2)]
+    assert foresight(analysed(recordings))["verdict"].startswith("untested: beyond habit")
+
+
+@pytest.mark.parametrize("two_way", [(0, 1, 2), (0, 4, 8)])
+def test_the_layer_chosen_inside_does_not_depend_on_the_individuals_order(two_way):
+    events = events_of([individual(i, 0.5 if i in two_way else 1) for i in range(9)])
+    noise = np.random.default_rng(0).normal(size=(len(events.time_s), 1))
+    layers = {"noise": noise, "telling": noise + 20 * events.is_right[:, None]}
+    assert set(held_out.with_layer_chosen_inside(layers, events)[1]) == {"telling"}
+
+
+def test_a_score_that_the_penalty_forces_to_chance_says_so():
+    events = events_of([individual(0, 0.5)])
+    few = events.take(np.r_[:5, -5:0])
+    score = published_score(few.is_right[:, None] * 1.0, few)
+    assert (score.accuracy, score.note) == (0.5, "the penalty left 5 folds no feature")

@@ -35,6 +35,11 @@ def test_forty_seconds_at_each_end_are_left_out():
     assert turns.left.tolist() == [2000]
 
 
+def test_a_turn_held_from_before_the_trim_is_one_merged_turn():
+    yaw = np.repeat([0.0, 300, 0, 300, 0, 300], [100, 400, 500, 5000, 3000, 1000])
+    assert find_turns(recording(yaw)).left_onsets == pytest.approx([1000], abs=5)
+
+
 def test_an_undefined_bias_says_why():
     leftward = recording(bumps(500, {200: 300}))
     assert (find_turns(leftward).bias, find_turns(leftward).why_undefined) == (

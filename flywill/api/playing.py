@@ -22,7 +22,7 @@ def assay(
     run: Location,
     *,
     address: str | None = None,
-    threshold: float = 200,
+    threshold: float = TurnSettings().threshold,
     trim_s: float | None = None,
     **settings: Any,
 ) -> dict[str, Any]:
