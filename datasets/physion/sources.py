@@ -38,7 +38,9 @@ def choose_split(folders: Sequence[str], given: str | None) -> str:
     """Training trials reuse the test stimuli's names, so a mix-up would rate the wrong scenes."""
     named = split_of(folders)
     if given and named not in (given, None, "readout"):
-        raise FlywillError(f"its folder or archive says {named}, not {given}: leave out --split")
+        raise FlywillError(
+            f"its folder or archive says {named}, not {given}: leave out --split, or rename that"
+        )
     as_in_a_test_archive = {"hdf5s", "hdf5s-redyellow"} & set(folders)
     if split := named or given or (as_in_a_test_archive and "test"):
         return split

@@ -103,15 +103,11 @@ def _correlations(rated: Predictors, means: np.ndarray, splits: np.ndarray) -> T
                 choices[search].append(names[r.argmax()])
                 predictions.append(rated.totals[names[r.argmax()]])
             predicted, frames = np.column_stack(predictions), rated.totals["frames"]
-            results.append(
-                [
-                    (
-                        pearson(predicted[i], means[i]),
-                        partial_pearson(predicted[i], means[i], frames[i]),
-                    )
-                    for i in (held & members for members in groups.values())
-                ]
-            )
+            empty = np.zeros(predicted.shape[1], bool)
+            fitted = slice(len(singles), len(singles) + len(composites))
+            empty[fitted] = np.ptp(predicted[:, fitted], axis=0) == 0
+            tested = (held & members for members in groups.values())
+            results.append([_scored(predicted[i], means[i], frames[i], empty) for i in tested])
             progress.advance(1)
 
     kinds = {"single": singles, "composite": composites, "search": searches}
@@ -128,6 +124,18 @@ def _correlations(rated: Predictors, means: np.ndarray, splits: np.ndarray) -> T
                 | {"paper_r": PAPER_R.get(name) if scenario == OVERALL else None}
             )
     return table
+
+
+def _scored(
+    predicted: np.ndarray, means: np.ndarray, frames: np.ndarray, empty: np.ndarray
+) -> np.ndarray:
+    """(plain or partial, predictor). A composite that is `empty`, or kept no weight, scores 0.
+
+    Leaving its split out would keep only those in which it happened to fit.
+    """
+    columns = np.column_stack([predicted, means])  # the last is NaN if the ratings allow no r
+    r = np.stack([pearson(columns, means), partial_pearson(columns, means, frames)])
+    return np.where(empty, 0 * r[:, -1:], r[:, :-1])
 
 
 def _composites(rated: Predictors) -> dict[str, list[str]]:

@@ -36,7 +36,10 @@ def partial_pearson(columns: np.ndarray, target: np.ndarray, given: np.ndarray) 
 def split_half_reliabilities(
     ratings: Sequence[np.ndarray], rng: np.random.Generator, halvings: int = HALVINGS
 ) -> np.ndarray:
-    """Spearman-Brown's 2r / (1 + r) for each random halving of every stimulus's ratings."""
+    """Spearman-Brown's 2r / (1 + r) for each random halving of every stimulus's ratings.
+
+    A negative r is mirrored, since the formula would take it far below -1.
+    """
     halves = np.empty((2, halvings, sum(len(own) > 1 for own in ratings)))
     for index, own in enumerate(own for own in ratings if len(own) > 1):
         shuffled = rng.permuted(np.tile(own, (halvings, 1)), axis=1)
@@ -44,7 +47,7 @@ def split_half_reliabilities(
     r = np.concatenate(
         [pearson(first[:, None], second) for first, second in zip(*halves, strict=True)]
     )
-    return 2 * r / np.where(r > -1 + 1e-9, 1 + r, np.nan)
+    return 2 * r / (1 + np.abs(r))
 
 
 def held_out_splits(scenarios: np.ndarray, rng: np.random.Generator) -> np.ndarray:

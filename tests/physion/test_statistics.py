@@ -143,3 +143,24 @@ def test_every_split_holds_out_a_fifth_of_each_scenario():
     assert len(np.unique(held, axis=0)) == 10
     assert (held[:, scenarios == "drop"].sum(1) == 10).all()
     assert (held.sum(1) == 30).all()
+
+
+def test_reliability_of_ratings_that_disagree_stays_above_minus_one():
+    ratings = [np.array(own) for own in ([1, 5], [2, 5], [1, 4], [2, 4])]
+    found = statistics.split_half_reliabilities(ratings, np.random.default_rng(0), 200)
+    assert -1 <= found.min() < -0.9
+
+
+def test_a_composite_that_keeps_no_weight_scores_zero_in_that_split():
+    rng, count = np.random.default_rng(0), 60
+    totals = {name: rng.normal(size=count) for name in (*PAPER_R, "frames")}
+    names = np.array([f"s{n}" for n in range(count)])
+    # They vary less than the smallest penalty, so that no fit keeps a weight.
+    rows = [Rating(name, "ann", 3 + 1e-5 * rng.normal(), np.nan) for name in names]
+    found = compare(
+        Predictors(names, np.repeat("drop", count), totals),
+        Ratings(rows, set(), set(), 0, 0),
+        CompareSettings(exclusions=False),
+    )
+    composites = [row for row in found.correlations if row["kind"] == "composite"]
+    assert {(row["r"], row["partial_r"], row["splits"]) for row in composites} == {(0, 0, 10)}
