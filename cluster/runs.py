@@ -68,7 +68,7 @@ def _reopen(run: Run, given: Values, drive_file: DriveFile | None) -> OpenRun:
         name, was, _ = difference
         raise FlywillError(f"settings.toml in {run.folder} was edited: put back {name} = {was}")
     if grooming is not None and isinstance(named := given.get("grooming"), str):
-        _check_same_grooming(grooming, named, saved["grooming"])
+        check_same_grooming(grooming, named, saved["grooming"])
         given = {**given, "grooming": saved["grooming"]}
     with explaining_errors(drive_file):
         settings = resumed_settings(saved, given, drive_file, run.folder)
@@ -86,12 +86,17 @@ def _reopen(run: Run, given: Values, drive_file: DriveFile | None) -> OpenRun:
     return OpenRun(run, settings, grooming, own_skills, checkpoint, metrics)
 
 
+def last_rollout_began(metrics: list[Metrics]) -> int:
+    """At how many decisions."""
+    return int(metrics[-2]["decisions"]) if len(metrics) > 1 else 0
+
+
 def _check_past_physics(checkpoint: Checkpoint, metrics: list[Metrics], wanted: int | None) -> None:
     """The settings must stay true of the rollouts that have been played."""
     was = checkpoint.settings.get("exact_after")
     if wanted == was:
         return
-    last_began = metrics[-2]["decisions"] if len(metrics) > 1 else 0
+    last_began = last_rollout_began(metrics)
     if was is not None and was <= last_began:
         raise FlywillError(
             f"this run went on in exact physics after {was} decisions: "
@@ -130,7 +135,7 @@ def _completed(saved: Values) -> Values:
     return RunSettings.parse(saved).to_values()
 
 
-def _check_same_grooming(stored: Grooming, named: str, first_named: str) -> None:
+def check_same_grooming(stored: Grooming, named: str, first_named: str) -> None:
     """A recording is known by its contents: it may move, or go, once the run has its copy."""
     if named == first_named and not Path(named).exists():
         return

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 from pydantic import Field
 
+from flywill.cluster.runs import check_same_grooming, last_rollout_began, stored_grooming
 from flywill.cluster.settings import (
     RunSettings,
     Values,
@@ -17,13 +18,15 @@ from flywill.cluster.settings import (
     new_settings,
     resumed_settings,
 )
+from flywill.drives.own import DriveFile
 from flywill.drives.registry import PAPERS_DRIVES
 from flywill.errors import FlywillError
 from flywill.evaluation.settings import AssaySettings
 from flywill.schema import Seed, Settings
 from flywill.storage.folder import Folder, Location
-from flywill.storage.run import MILESTONES, Run
+from flywill.storage.run import MILESTONES, Checkpoint, Run
 from flywill.storage.toml import read_toml
+from flywill.worlds.grooming_file import read_grooming
 
 MAX_MEMBERS = 2000
 # Measured core time of a decision; see docs/performance.md.
@@ -80,6 +83,8 @@ def plan_sweep(out: Folder, config: Location | None, flags: Values) -> list[Memb
     drives, controls = sweep.drives, sweep.controls
     if not (drives or controls or sweep.member):
         drives, controls = PAPERS_DRIVES, get_args(Control)
+    if any("seed" in entry.train for entry in sweep.member):
+        raise FlywillError("a member's train table cannot set seed: list seeds")
     if fixed := {"drive", "seed"} & sweep.train.keys():
         raise FlywillError(f"a sweep's train table cannot set {min(fixed)}: list {min(fixed)}s")
     entries = [_Entry(name=_folder_name(drive), train={"drive": drive}) for drive in drives]
@@ -123,20 +128,41 @@ def _training_ms(settings: RunSettings, decisions: int) -> float:
     return decisions * (PLAYING_MS[settings.physics] + settings.ppo.epochs * _EPOCH_MS) + extra_ms
 
 
-def _member(run: Run, train: dict[str, Any], assays: list[dict[str, Any]], named: Values) -> Member:
-    from flywill.evaluation.assay import Assay
-    from flywill.evaluation.planning import plan_assay
-
-    drive_file, checkpoint = named_drive_file(named), None
-    if run.exists():
-        saved = RunSettings.parse(run.settings()).to_values()
-        with suppress(FlywillError):  # damage is for that member alone to report
-            checkpoint = run.latest()
-        given = {name: value for name, value in train.items() if name != "grooming"}
-        settings = resumed_settings(saved, given, drive_file, run.folder)
-    else:
+def _checked_run(
+    run: Run, train: dict[str, Any], drive_file: DriveFile | None
+) -> tuple[RunSettings, Checkpoint | None]:
+    """A finished member is never reopened for training, so that could not refuse a change."""
+    if not run.exists():
         run.check_vacant()
         settings = new_settings(train, drive_file)
+        if settings.grooming is not None:
+            read_grooming(settings.grooming)
+        return settings, None
+
+    saved, given = RunSettings.parse(run.settings()).to_values(), dict(train)
+    checkpoint, passed = None, 0
+    with suppress(FlywillError):  # damage is for that member alone to report
+        checkpoint = run.latest()
+        passed = last_rollout_began(run.metrics(checkpoint))
+    if isinstance(named := given.get("grooming"), str) and (grooming := stored_grooming(run)):
+        check_same_grooming(grooming, named, saved["grooming"])
+        del given["grooming"]
+    settings = resumed_settings(saved, given, drive_file, run.folder)
+    if checkpoint and checkpoint.decisions > passed >= settings.decisions:
+        raise FlywillError(
+            f"it has trained for {checkpoint.decisions} decisions already, not "
+            f"{settings.decisions}: keep its budget and give the assay an `at`, "
+            "or choose another --out"
+        )
+    return settings, checkpoint
+
+
+def _member(run: Run, train: dict[str, Any], assays: list[dict[str, Any]], named: Values) -> Member:
+    from flywill.evaluation.assay import Assay
+    from flywill.evaluation.planning import plan_assay, with_skills_listed
+
+    drive_file = named_drive_file(named)
+    settings, checkpoint = _checked_run(run, train, drive_file)
     decisions = max(0, settings.decisions - (checkpoint.decisions if checkpoint else 0))
     trained = checkpoint is not None and not decisions
     left_ms = _training_ms(settings, decisions)
@@ -144,6 +170,10 @@ def _member(run: Run, train: dict[str, Any], assays: list[dict[str, Any]], named
         kept = [0, *(mark for mark in MILESTONES if mark < settings.decisions), settings.decisions]
         if assay.at not in (None, *kept, *run.milestones()):
             raise FlywillError(f"there will be no policy at {assay.at}: choose from {kept}")
+        if assay.skills is not None and drive_file is None:
+            from flywill.agent.agent import outline  # loads torch
+
+            assay = with_skills_listed(assay, outline(settings).skills)
         missing = assay.rollout_count
         if trained:
             with suppress(FlywillError):

@@ -18,16 +18,15 @@ from flywill.progress import say
 _MEMBER_PROGRAM = "flywill.api.sweep_member"
 _DRIVERS_PER_CORE = 2
 """Of the machine that runs the sweep, where each member's driver takes up to 2 GB."""
-_EPISODES_PER_ACTOR, _MOST_ACTORS = 4, 64
-"""With more actors than this, a member mostly waits for its learner."""
+_DECISIONS_PER_ACTOR, _MOST_ACTORS = 200, 64
+"""Of a rollout. With more actors than this, a member mostly waits for its learner."""
 
 
 def run_members(members: list[Member], placement: Placement) -> dict[str, str]:
     """The last words of each member that failed."""
     on_gpu = uses_gpu(placement.device)
     require("GPU" if on_gpu else "CPU")
-    episodes = max(member.settings.rollout.episodes for member in members)
-    actors = placement.actors or min(_MOST_ACTORS, max(1, episodes // _EPISODES_PER_ACTOR))
+    actors = placement.actors or actors_each(members)
     waiting, failures = members[::-1], {}
     running: dict[str, subprocess.Popen] = {}
     ended: queue.SimpleQueue[tuple[str, int, str]] = queue.SimpleQueue()
@@ -52,6 +51,12 @@ def run_members(members: list[Member], placement: Placement) -> dict[str, str]:
         for process in running.values():
             process.wait()
     return failures
+
+
+def actors_each(members: list[Member]) -> int:
+    """By decisions, since some drives play many short episodes."""
+    decisions = max(m.settings.rollout.episodes * m.settings.episode_decisions for m in members)
+    return min(_MOST_ACTORS, max(1, decisions // _DECISIONS_PER_ACTOR))
 
 
 def _division(actors: int, on_gpu: bool, unfinished: int) -> tuple[int, int]:

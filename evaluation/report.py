@@ -66,7 +66,7 @@ class Report:
             cohort = self._cohort(assay, name, f"{prefix}.{number}")
             counts = [assay.divergences(index) for index in assay.finished()]
             cohorts.append(cohort | {"plan": assay.plan, "divergences": counts})
-        assays = [(cohort["plan"], cohort["analysis"]) for cohort in cohorts]
+        assays = [(c["plan"], c["analysis"].cohort["individuals"], c["analysis"]) for c in cohorts]
         return {
             "settings": settings,
             "physics": physics_label(settings),

@@ -22,19 +22,18 @@ def of_run(
     name: str,
     settings: dict[str, Any],
     metrics: list[Metrics],
-    assays: Sequence[tuple[Plan, Analysis]],
+    assays: Sequence[tuple[Plan, int, Analysis]],
 ) -> list[Entrant]:
-    """One for each assay. If there are several, their names say which is which."""
+    """One for each assay, given with its number of rollouts. Names tell several apart."""
     trained_by = settings | dict.fromkeys(("seed", "learner", "decisions"))
     entrants, names = [], Counter[str]()
-    for plan, analysis in assays:
+    for plan, rollouts, analysis in assays:
         mark = _mark(plan.trained_decisions, settings["decisions"], metrics)
         label = f"{name} at {mark} for {plan.minutes:.4g} min" if len(assays) > 1 else name
         names[label] += 1
         label += f" ({names[label]})" * (names[label] > 1)
-        recipe = json.dumps(
-            [trained_by, mark, plan.decisions, plan.skills, plan.seed], sort_keys=True
-        )
+        assayed_by = plan.decisions, plan.skills, plan.seed, rollouts
+        recipe = json.dumps([trained_by, mark, assayed_by], sort_keys=True)
         entrants.append(Entrant(label, analysis, recipe, settings["seed"]))
     return entrants
 

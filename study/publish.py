@@ -27,11 +27,14 @@ _AS_GIF = "fps=12.5,scale=648:-1,split[a][b];[a]palettegen=64[p];[b][p]paletteus
 
 def ship(original: Run) -> None:
     """Without Adam's moments, which are two thirds of a checkpoint."""
-    checkpoint = original.policy_at(None)
+    checkpoint, settings = original.policy_at(None), original.settings()
+    metrics = original.metrics(checkpoint)
+    if checkpoint.decisions < settings["decisions"]:
+        sys.exit(f"{original.folder} is unfinished: run the sweep again first")
     shutil.rmtree(SHIPPED, ignore_errors=True)
     shipped = Run(SHIPPED)
-    shipped.save(checkpoint.as_milestone(), original.metrics(checkpoint))
-    shipped.save_settings(original.settings())
+    shipped.save(checkpoint.as_milestone(), metrics)
+    shipped.save_settings(settings)
     shutil.rmtree(SHIPPED / "milestones", ignore_errors=True)
 
 

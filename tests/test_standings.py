@@ -4,12 +4,16 @@ from flywill.evaluation import standings
 from flywill.evaluation.assay import Plan
 
 
-def entrants(name, seed, budget, assays, step=1601, **settings):
+def entrants(name, seed, budget, assays, step=1601, rollouts=9, **settings):
     """`assays` are the rollout after which a policy was taken, and the minutes."""
     metrics = [{"decisions": (step + seed) * rollout} for rollout in range(1, 700)]
     same = {"weights_sha256": "", "physics": "exact", "seed": 0, "skills": None}
     plans = [
-        (Plan(trained_decisions=(step + seed) * rollout, decisions=600 * minutes, **same), letter)
+        (
+            Plan(trained_decisions=(step + seed) * rollout, decisions=600 * minutes, **same),
+            rollouts,
+            letter,
+        )
         for letter, (rollout, minutes) in assays.items()
     ]
     return standings.of_run(name, {"seed": seed, "decisions": budget} | settings, metrics, plans)
@@ -24,6 +28,7 @@ def test_a_longer_runs_milestone_counts_as_a_seed_of_shorter_runs():
         *entrants("extended", 4, 400_000, {"g": (125, 10)}),
         *entrants("brief", 5, 200_000, {"h": (125, 10)}),
         *entrants("other", 3, 300_000, {"f": (188, 10)}, drive="rnd"),
+        *entrants("cut", 6, 300_000, {"i": (188, 10)}, rollouts=2),
     ]
     assert standings.by_recipe(everyone) == {
         "long at 300000 for 10 min, short": ["a", "c"],
@@ -31,11 +36,12 @@ def test_a_longer_runs_milestone_counts_as_a_seed_of_shorter_runs():
         "stopped": ["e"],
         "extended, brief": ["g", "h"],
         "other": ["f"],
+        "cut": ["i"],
     }
 
 
 def test_assays_that_differ_in_their_own_seed_have_a_row_each():
     same = {"weights_sha256": "", "physics": "exact", "decisions": 600, "skills": None}
-    assays = [(Plan(trained_decisions=0, seed=seed, **same), seed) for seed in (0, 1)]
+    assays = [(Plan(trained_decisions=0, seed=seed, **same), 9, seed) for seed in (0, 1)]
     rows = standings.by_recipe(standings.of_run("r", {"seed": 0, "decisions": 0}, [], assays))
     assert rows == {"r at 0 for 1 min": [0], "r at 0 for 1 min (2)": [1]}

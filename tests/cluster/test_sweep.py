@@ -1,9 +1,13 @@
 import json
+import shutil
 
 import pytest
 from support.commands import contents, outcome, run_flywill
 
 import flywill
+from flywill.cluster.sweep_plan import plan_sweep
+from flywill.cluster.sweeps import actors_each
+from flywill.storage.folder import Folder
 
 FAILING = """
 from flywill.drives.base import Drive
@@ -68,6 +72,31 @@ def test_a_member_has_its_own_seeds_settings_and_assays(tmp_path):
     assert members[0]["core_hours"] == pytest.approx((900 * 49.17 + 606 * 36) / 3.6e6)
 
 
+@pytest.mark.parametrize(("preset", "actors"), [("quick", 8), ("paper", 64)])
+def test_a_drive_with_many_short_episodes_takes_no_more_actors(tmp_path, preset, actors):
+    flags = {"drives": ["diayn", "csf"], "train": {"preset": preset}}
+    assert actors_each(plan_sweep(Folder(tmp_path), None, flags)) == actors
+
+
+def test_an_assay_of_all_skills_is_estimated_with_a_rollout_for_each(tmp_path):
+    work = {"train": {"decisions": 0}, "assay": {"skills": "all"}}
+    plan = flywill.sweep(tmp_path, drives=["diayn"], dry_run=True, **work)
+    assert plan["core_hours"] == pytest.approx(50 * 18_000 * 0.036 / 3600)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"), [({"decisions": 48}, "64 decisions already"), ({"grooming": "a"}, "groom")]
+)
+def test_a_finished_member_is_not_reported_under_other_settings(
+    reference_run, tmp_path, change, cause
+):
+    shutil.copytree(reference_run, tmp_path / "diayn-seed3")
+    members = {"drives": ["diayn"], "seeds": [3], "dry_run": True}
+    flywill.sweep(tmp_path, train={"decisions": 49}, **members)  # its last rollout began at 48
+    with pytest.raises(flywill.FlywillError, match=cause):
+        flywill.sweep(tmp_path, train=change, **members)
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -78,6 +107,10 @@ def test_a_member_has_its_own_seeds_settings_and_assays(tmp_path):
         ("[assay]\nminutse = 2", "did you mean minutes"),
         ("[assay]\nat = 900000", "no policy at 900000"),
         ("[[member]]\nname = '../up'", "cannot be '../up'"),
+        ("[[member]]\nname = 'a'\ntrain = {seed = 5}", "list seeds"),
+        ("drives = ['ngu']\nassay = {skills = [1]}", "no numbered skills"),
+        ("drives = ['diayn']\nassay = {skills = [1, 2], rollouts = 1}", "cannot cover 2 skills"),
+        ("[train]\ngrooming = 'absent.csv'", "absent.csv"),
         ("drivs = []", "did you mean drives"),
     ],
 )
