@@ -61,7 +61,7 @@ def read_fictrac(path: Path, rate_hz: float | None = None) -> tuple[BallMotion, 
         if abs(usual_hz / rate_hz - 1) > 0.01:
             warnings.append(
                 f"its median frame gives {rate_hz:.1f} Hz, but the mean gives {usual_hz:.1f}: "
-                "give the true one as --rate-hz"
+                "look for lost time in column 22, or give the true one as --rate-hz"
             )
     times_s = (counter - counter[0]) / rate_hz
     if times_s[-1] > LONGEST_S:
@@ -75,11 +75,13 @@ def _data_rows(file: Iterable[str]) -> Iterator[Row]:
     head = list(islice(lines, _LINES_BEFORE_DATA))
     first, separator = _find_data(head)
     header = _cells(head[first - 1], separator) if first else None
+    filled, width = len(_cells(head[first], separator)), len(split_cells(head[first], separator))
     for number, line in enumerate(chain(head[first:], lines), first + 1):
-        cells = _cells(line, separator)
+        cells = _without_blank_end(whole := split_cells(line, separator))
         comment = line.startswith("#") and len(cells) not in _COLUMNS  # unlike #VALUE!
         if cells and cells != header and not comment:
-            yield number, cells
+            # A column added at the end may be blank in some rows.
+            yield number, whole[:filled] if len(whole) == width else cells
 
 
 def _find_data(lines: list[str]) -> tuple[int, str]:
@@ -96,10 +98,14 @@ def _find_data(lines: list[str]) -> tuple[int, str]:
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    cells = split_cells(line, separator)
-    while cells and not cells[-1].strip():
-        cells.pop()
-    return cells
+    return _without_blank_end(split_cells(line, separator))
+
+
+def _without_blank_end(cells: list[str]) -> list[str]:
+    end = len(cells)
+    while end and not cells[end - 1].strip():
+        end -= 1
+    return cells[:end]
 
 
 def _table(rows: Iterator[Row]) -> np.ndarray:
@@ -142,9 +148,9 @@ def _speed_fits(about_x: np.ndarray, about_y: np.ndarray, speed: np.ndarray) -> 
 
 
 def _frame_rates_hz(periods_ms: np.ndarray) -> tuple[float, float]:
-    """By the median, and by the mean without jumps such as that from an epoch time in row 1."""
+    """By the median, and by the mean without jumps back, or that from an epoch time in row 1."""
     median_ms = float(np.median(periods_ms))
     if not 1000 / _PLAUSIBLE_HZ[1] <= median_ms <= 1000 / _PLAUSIBLE_HZ[0]:
         raise FlywillError(f"column 22 puts its frames {median_ms:g} ms apart: give --rate-hz")
-    usual_ms = [median_ms, *periods_ms[np.abs(periods_ms - median_ms) <= median_ms]]
+    usual_ms = [median_ms, *periods_ms[1:][periods_ms[1:] >= 0]]
     return 1000 / median_ms, 1000 / float(np.mean(usual_ms))

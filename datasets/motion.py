@@ -16,7 +16,10 @@ class BallMotion(NamedTuple):
 
     def spin_rad_s(self, rate_hz: float) -> np.ndarray:
         """At an even rate. Frames that have it already are used as they are."""
-        if np.allclose(np.diff(self.times_s), 1 / rate_hz, rtol=_SAME_RATE_WITHIN, atol=0):
+        even = np.allclose(np.diff(self.times_s), 1 / rate_hz, rtol=_SAME_RATE_WITHIN, atol=0)
+        # Tiny differences add up, and would part the ball from the imaging.
+        drift_frames = self.times_s[-1] * rate_hz - (len(self.times_s) - 1)
+        if even and abs(drift_frames) < 0.5:
             return self.rotations_rad * rate_hz
         angles = np.cumulative_sum(self.rotations_rad[1:], axis=0, include_initial=True)
         grid_s = np.arange(int(self.times_s[-1] * rate_hz + 1e-6) + 1) / rate_hz

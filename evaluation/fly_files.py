@@ -22,7 +22,7 @@ _AXES = {
     "x": [[1, 0], [0, -1]],
     "-x": [[-1, 0], [0, 1]],
 }
-_SIDEWAYS_ABOVE_MM_S = 1
+_ASTRAY_ABOVE_MM_S = 1
 
 
 class Fly(NamedTuple):
@@ -46,9 +46,11 @@ def read_fly(
 
     spin = motion.spin_rad_s(SAMPLE_RATE_HZ).T
     forward, lateral = ball.radius_mm * np.array(_AXES[ball.forward_axis]) @ spin[:2]
-    if abs(lateral.mean()) > max(abs(forward.mean()), _SIDEWAYS_ABOVE_MM_S):
-        best = max(_AXES, key=lambda axis: np.dot(_AXES[axis][0], spin[:2].mean(1)))
-        warnings.append(f"the fly moves mostly sideways: its rig may need --forward-axis={best}")
+    best = max(_AXES, key=lambda axis: np.dot(_AXES[axis][0], spin[:2].mean(1)))
+    if best != ball.forward_axis and max(abs(lateral.mean()), -forward.mean()) > _ASTRAY_ABOVE_MM_S:
+        warnings.append(
+            f"the fly moves mostly sideways or backwards: its rig may need --forward-axis={best}"
+        )
     return Fly(np.stack([forward, lateral, np.degrees(spin[2])]), imaging, warnings)
 
 

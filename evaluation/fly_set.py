@@ -72,6 +72,8 @@ class FlySet:
                 f"{self.folder} holds another fly named {path.stem}, from {known['path']}: "
                 "rename this file, or choose another --out"
             )
+        if known and path.is_file() and known["path"] != source["path"]:
+            known = self._note_move(path.stem, source["path"])
         if has_volumes and known and masks is None and known["masks_sha256"]:
             # Imaging takes long to extract, so leaving out --labels must not drop it.
             source |= {name: known[name] for name in ("masks_sha256", "regions")}
@@ -104,6 +106,13 @@ class FlySet:
                 timing = {"activity_period_s": 1 / rate_hz, "activity_start_s": start_s}
             self.flies[name] = {"source": source, "warnings": fly.warnings, "imaging": timing}
             self._save_index()
+
+    def _note_move(self, name: str, path: str) -> dict[str, Any]:
+        with self.folder.locked():
+            self.flies = FlySet(self.folder).flies
+            self.flies[name]["source"]["path"] = path
+            self._save_index()
+        return self.flies[name]["source"]
 
     def _save_index(self) -> None:
         index = {"format_version": FORMAT_VERSION, "flies": self.flies}

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from flywill.evaluation.nulls import SHORTEST_S
 from flywill.evaluation.recording import HEMISPHERES, REGION, Recording, smooth
 from flywill.evaluation.scores import mean_over_individuals
-from flywill.evaluation.turns import Turns
+from flywill.evaluation.turns import Turns, is_stationary
 
 _COMPONENTS = 10
 _POINTS_SHOWN = 3000
-_MOST_STATIONARY = 0.95
+_LEAST_WALKING = 0.05
 _CORRELATIONS = "r_difference_yaw", "r_sum_forward"
 
 
@@ -36,7 +37,8 @@ def sum_difference(
         # Start-up alone makes a correlation, and one that keeps still has nothing to follow.
         end_s = recording.times_s[-1] - found.trim_s
         counted = table[(times_s >= found.trim_s) & (times_s <= end_s)]
-        if len(counted) and found.stationary_fraction <= _MOST_STATIONARY:
+        walking = ~is_stationary(*counted[:, -3:-1].T)
+        if recording.times_s[-1] >= SHORTEST_S and walking.sum() > _LEAST_WALKING * len(counted):
             walkers.append(counted.T @ counted)
             skills.append(recording.skill)
 
@@ -122,7 +124,9 @@ def _correlations(sums: np.ndarray, code: _Code | None) -> np.ndarray:
 def _row(protocol: str, name: str, values: np.ndarray) -> dict[str, Any]:
     row = {"protocol": protocol, "correlation": name, "r": None, "low": None, "high": None}
     if np.isnan(values).all():
-        lacking = "" if protocol == "published" else ", or under two individuals or skills walk"
-        return row | {"why_undefined": f"activity or motion does not vary{lacking}"}
+        reason = "activity or motion does not vary"
+        if protocol != "published":
+            reason += ", or fewer than 2 individuals or skills walk and have 3 minutes"
+        return row | {"why_undefined": reason}
     mean = mean_over_individuals(values[~np.isnan(values)])
     return row | {"r": mean.accuracy, "low": mean.low, "high": mean.high, "why_undefined": None}

@@ -70,8 +70,13 @@ def find_turns(recording: Recording, settings: TurnSettings | None = None) -> Tu
     peaks = (find_peaks(side, height=settings.threshold)[0] for side in sides)
     left, right = (at[(at >= counted.start) & (at < counted.stop)] for at in peaks)
     left_onsets, right_onsets = (_onsets(side >= settings.threshold, counted) for side in sides)
-    still = (np.abs(forward) < _STILL_FORWARD_MM_S) & (np.abs(yaw) < _STILL_YAW_DEG_S)
-    return Turns(left, right, left_onsets, right_onsets, trim_s, counted, float(still.mean()))
+    still = float(is_stationary(yaw, forward).mean())
+    return Turns(left, right, left_onsets, right_onsets, trim_s, counted, still)
+
+
+def is_stationary(yaw_deg_s: np.ndarray, forward_mm_s: np.ndarray) -> np.ndarray:
+    """Of smoothed traces."""
+    return (np.abs(forward_mm_s) < _STILL_FORWARD_MM_S) & (np.abs(yaw_deg_s) < _STILL_YAW_DEG_S)
 
 
 def _onsets(turning: np.ndarray, counted: range) -> np.ndarray:

@@ -43,8 +43,9 @@ def test_a_planted_sum_difference_code_is_recovered(layers, pair):
 
 def test_individuals_that_keep_still_do_not_dilute_the_held_out_correlations():
     walkers, unrelated = ([coded(first + i, (REGION,)) for i in range(3)] for first in (0, 3))
+    pace = np.where(np.arange(360_000) < 1500, 1, 0.01)  # they walk only before the trim ends
     still = [
-        replace(walker, forward_mm_s=other.forward_mm_s / 100, yaw_deg_s=other.yaw_deg_s / 100)
+        replace(walker, forward_mm_s=other.forward_mm_s * pace, yaw_deg_s=other.yaw_deg_s * pace)
         for walker, other in zip(walkers, unrelated, strict=True)
     ]
     rows, _ = correlated(walkers + still)
@@ -52,16 +53,18 @@ def test_individuals_that_keep_still_do_not_dilute_the_held_out_correlations():
 
 
 def test_start_up_alone_makes_a_published_correlation_but_no_held_out_one():
-    def circling(seed):
+    def circling(seed, samples=30_000):
         rng = np.random.default_rng(seed)
-        rise = 1 - np.exp(-np.arange(30_000) / 100)
-        yaw, forward = 280 * rise + rng.normal(size=30_000), 3 * rise + rng.normal(size=30_000)
-        activity = np.outer(rise[::5], [1, -1]) + rng.normal(size=(6000, 2)) / 100
+        rise = 1 - np.exp(-np.arange(samples) / 100)
+        yaw, forward = 280 * rise + rng.normal(size=samples), 3 * rise + rng.normal(size=samples)
+        activity = np.outer(rise[::5], [1, -1]) + rng.normal(size=(samples // 5, 2)) / 100
         return Recording("", forward, 0 * yaw, yaw, lambda _: activity, (REGION,))
 
     published, held_out, *_ = correlated([circling(seed) for seed in range(4)])[0]
     assert published["r"] > 0.9
     assert held_out["r"] == pytest.approx(0, abs=0.06)
+    too_short_to_trim = correlated([circling(seed, 6000) for seed in range(4)])[0][1]
+    assert too_short_to_trim["r"] is None
 
 
 def test_activity_that_never_changes_has_no_correlation():

@@ -5,6 +5,7 @@ import pytest
 
 import flywill
 from flywill.cli import main
+from flywill.datasets.motion import BallMotion
 from flywill.evaluation.fly_files import read_fly
 from flywill.evaluation.recording import smooth
 from flywill.evaluation.settings import BallSettings
@@ -109,6 +110,8 @@ SAVED = {
         [["", *map(str, range(25))]] + [[str(i), *r] for i, r in enumerate(synthetic())], ","
     ),
     "notes at the end": text([[*row, "dark"] for row in synthetic()]),
+    "one note": text([[*row, "odor on" * (i == 70)] for i, row in enumerate(synthetic())], ","),
+    "first note": text([[*row, "dark" * (i == 0)] for i, row in enumerate(synthetic())], ","),
     "two indices": text([[str(i), str(i), *row] for i, row in enumerate(synthetic(columns=23))]),
     "index and 23": text([[str(i), *row] for i, row in enumerate(synthetic(columns=23))]),
 }
@@ -131,6 +134,24 @@ def test_times_in_whole_milliseconds_get_a_warning(tmp_path):
     rows = [[*row[:21], f"{float(row[21]):.0f}", *row[22:]] for row in synthetic(150)]
     (tmp_path / "fly.dat").write_text(text(rows))
     assert "the mean gives 150.0" in flywill.turns(tmp_path / "fly.dat", radius_mm=5)["warnings"][0]
+
+
+def test_time_that_is_lost_without_a_skip_of_the_counter_gets_a_warning(tmp_path):
+    rows = [[*r[:21], str(10 * i + 500 * (i > 90)), *r[22:]] for i, r in enumerate(synthetic())]
+    (tmp_path / "fly.dat").write_text(text(rows))
+    assert "the mean gives 80.0" in flywill.turns(tmp_path / "fly.dat", radius_mm=5)["warnings"][0]
+
+
+def test_a_fly_that_walks_backwards_gets_the_opposite_axis(tmp_path):
+    (tmp_path / "fly.dat").write_text(text(synthetic()))
+    (warning,) = flywill.turns(tmp_path / "fly.dat", radius_mm=5, forward_axis="-y")["warnings"]
+    assert warning.endswith("--forward-axis=y")
+
+
+def test_a_rate_just_off_fifty_does_not_drift():
+    times_s = np.arange(89_929) / 49.96  # 30 minutes
+    spin = BallMotion(times_s, np.ones((len(times_s), 3))).spin_rad_s(50)
+    assert (len(spin), spin.mean()) == (90_000, pytest.approx(49.96))
 
 
 def test_times_that_a_spreadsheet_rounded_need_a_rate(tmp_path):

@@ -65,6 +65,10 @@ def test_a_fly_is_read_again_only_when_something_changed(miniature, labels, tmp_
     for changes, total in (({}, 1), ({"threshold": 9}, 1), ({"regions": (38, 83)}, 2)):
         flywill.flies(path, out=tmp_path / "set", radius_mm=4.5, labels=labels, **changes)
         assert len(reads) == total
+    (tmp_path / "moved").mkdir()
+    path = path.rename(tmp_path / "moved" / path.name)
+    flywill.flies(path, out=tmp_path / "set", radius_mm=4.5)
+    assert len(reads) == 2
 
 
 def test_a_later_command_loses_neither_imaging_nor_a_fly(miniature, labels, tmp_path):
