@@ -54,9 +54,15 @@ def run_members(members: list[Member], placement: Placement) -> dict[str, str]:
 
 
 def actors_each(members: list[Member]) -> int:
-    """By decisions, since some drives play many short episodes."""
-    decisions = max(m.settings.rollout.episodes * m.settings.episode_decisions for m in members)
-    return min(_MOST_ACTORS, max(1, decisions // _DECISIONS_PER_ACTOR))
+    """By decisions, since some drives play many short episodes. Each actor needs a unit of work."""
+    useful = (
+        min(
+            s.rollout.episodes * s.episode_decisions // _DECISIONS_PER_ACTOR,
+            len(s.rollout.units(1)),
+        )
+        for s in (member.settings for member in members)
+    )
+    return min(_MOST_ACTORS, max(1, *useful))
 
 
 def _division(actors: int, on_gpu: bool, unfinished: int) -> tuple[int, int]:

@@ -78,6 +78,12 @@ def test_a_drive_with_many_short_episodes_takes_no_more_actors(tmp_path, preset,
     assert actors_each(plan_sweep(Folder(tmp_path), None, flags)) == actors
 
 
+def test_long_episodes_take_no_more_actors_than_there_are_episodes(tmp_path):
+    rollout = {"episodes": 4, "episodes_per_unit": 1, "warmup_episodes": 1}
+    flags = {"drives": ["ngu"], "train": {"episode_decisions": 1000, "rollout": rollout}}
+    assert actors_each(plan_sweep(Folder(tmp_path), None, flags)) == 4
+
+
 def test_an_assay_of_all_skills_is_estimated_with_a_rollout_for_each(tmp_path):
     work = {"train": {"decisions": 0}, "assay": {"skills": "all"}}
     plan = flywill.sweep(tmp_path, drives=["diayn"], dry_run=True, **work)
