@@ -52,6 +52,16 @@ def test_individuals_that_keep_still_do_not_dilute_the_held_out_correlations():
     assert [row["r"] for row in rows[1::2]] == pytest.approx([0.5**0.5] * 2, abs=0.04)
 
 
+def test_walking_that_the_trim_removes_does_not_count_as_walking():
+    def stops_early(walker):
+        pace = np.where(np.arange(9000) < 1500, 1, 0.01)  # for 30 s of three minutes
+        forward, yaw = 3 + walker.forward_mm_s[:9000], walker.yaw_deg_s[:9000]
+        return Recording("", forward * pace, 0 * yaw, yaw * pace, walker.activity, walker.layers)
+
+    rows, _ = correlated([stops_early(coded(seed, (REGION,))) for seed in range(3)])
+    assert [row["r"] for row in rows[1::2]] == [None, None]
+
+
 def test_start_up_alone_makes_a_published_correlation_but_no_held_out_one():
     def circling(seed, samples=30_000):
         rng = np.random.default_rng(seed)
