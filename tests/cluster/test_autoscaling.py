@@ -45,16 +45,26 @@ def test_a_run_grows_from_no_nodes_loses_them_and_gives_them_back(cloud, referen
 
 
 def test_an_assay_that_loses_its_node_records_the_same(cloud, run, tmp_path):
+    stalled = tmp_path / "stalled"
     script = f"""
-import flywill, flywill.cluster.assays as assays
+import pathlib, time, flywill, flywill.cluster.assays as assays
 from flywill.progress import Progress
-assays.STRETCH_DECISIONS = 20
+
+def walk_but_stall_once(*arguments):  # so that the node is lost inside the second stretch
+    from flywill.cluster.assays import _walk
+    walked, stalled = _walk(*arguments), pathlib.Path({str(stalled)!r})
+    if arguments[-2] is not None and not stalled.exists():
+        stalled.touch()
+        time.sleep(600)
+    return walked
+
+assays._walk, assays.STRETCH_DECISIONS = walk_but_stall_once, 20
 Progress.advance = lambda self, amount: print("stretch", amount, flush=True)
 flywill.assay({str(run)!r}, rollouts=1, minutes=0.1)
 """
     log = tmp_path / "log"
     with background(script, log=log, program=python, env=cloud.environment) as driver:
-        wait_until(lambda: "stretch 20" in log.read_text(), driver)
+        wait_until(stalled.exists, driver)
         (node,) = (n for n in cloud.worker_nodes() if descendants(n, "ball rollout 0"))
         end(node)
         assert driver.wait(300) == 0, log.read_text()
