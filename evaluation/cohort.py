@@ -6,7 +6,7 @@ import numpy as np
 
 from flywill.errors import FlywillError
 from flywill.evaluation.events import WINDOWS, Events, Signal, behaviour
-from flywill.evaluation.nulls import SHORTEST_S
+from flywill.evaluation.nulls import can_be_shifted
 from flywill.evaluation.recording import Recording
 from flywill.evaluation.turns import Turns
 
@@ -18,7 +18,7 @@ _POOLED_WIDTH = 256
 class Cohort:
     def __init__(self, recordings: list[Recording], turns: list[Turns]) -> None:
         self.peaks = Events.of(recordings, turns, merged=False)
-        long_enough = np.array([np.ptp(r.covered_s) >= SHORTEST_S for r in recordings])
+        long_enough = np.array([can_be_shifted(recording) for recording in recordings])
         kinds = {"peaks": self.peaks, "merged": Events.of(recordings, turns, merged=True)}
         self.kinds = {name: e.take(long_enough[e.individual]) for name, e in kinds.items()}
         """The turns that the held-out decoders use."""

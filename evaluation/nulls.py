@@ -6,15 +6,20 @@ import numpy as np
 
 from flywill.evaluation import held_out_decoding as held_out
 from flywill.evaluation.events import WINDOWS, Events, Signal
+from flywill.evaluation.recording import Recording
 
 LEAST_SHIFT_S = 60
-SHORTEST_S = 3 * LEAST_SHIFT_S
-"""A shorter recording cannot be shifted, so no held-out score includes it."""
 PROTOCOLS = {"leave one out": (held_out.leave_one_out, 2), "blocked": (held_out.blocked, 1)}
 """Each with the groups that it needs."""
 
 type Test = tuple[str, str, str]
 """Protocol, kind of events and window."""
+
+
+def can_be_shifted(recording: Recording) -> bool:
+    """No held-out score includes a recording that is too short for that."""
+    first_s, last_s = recording.covered_s
+    return last_s - first_s >= 3 * LEAST_SHIFT_S
 
 
 def centred_features(

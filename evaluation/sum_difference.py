@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from flywill.evaluation.nulls import SHORTEST_S
+from flywill.evaluation.nulls import can_be_shifted
 from flywill.evaluation.recording import HEMISPHERES, REGION, Recording, smooth
 from flywill.evaluation.scores import mean_over_individuals
 from flywill.evaluation.turns import Turns, is_stationary
@@ -38,7 +38,7 @@ def sum_difference(
         end_s = recording.times_s[-1] - found.trim_s
         counted = table[(times_s >= found.trim_s) & (times_s <= end_s)]
         walking = ~is_stationary(*counted[:, -3:-1].T)
-        if recording.times_s[-1] >= SHORTEST_S and walking.sum() > _LEAST_WALKING * len(counted):
+        if can_be_shifted(recording) and walking.sum() > _LEAST_WALKING * len(counted):
             walkers.append(counted.T @ counted)
             skills.append(recording.skill)
 

@@ -62,6 +62,14 @@ def test_walking_that_the_trim_removes_does_not_count_as_walking():
     assert [row["r"] for row in rows[1::2]] == [None, None]
 
 
+def test_a_long_walk_with_two_minutes_of_imaging_is_not_held_out():
+    def imaged_briefly(fly):
+        return replace(fly, activity=lambda layer: fly.activity(layer)[:1200])
+
+    rows, _ = correlated([imaged_briefly(coded(seed, (REGION,))) for seed in range(3)])
+    assert [row["r"] is None for row in rows] == [False, True] * 2
+
+
 def test_start_up_alone_makes_a_published_correlation_but_no_held_out_one():
     def circling(seed, samples=30_000):
         rng = np.random.default_rng(seed)
