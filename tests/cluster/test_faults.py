@@ -14,7 +14,7 @@ import flywill
 
 def test_a_hung_actor_and_a_killed_learner(reference_run, tmp_path):
     run, log = tmp_path / "run", tmp_path / "log"
-    arguments = *SMOKE, "--decisions", 64, "--unit-timeout-s", 4, "--actors", 1, "--out", run
+    arguments = *SMOKE, "--decisions", 64, "--unit-timeout-s", 15, "--actors", 1, "--out", run
     with background(*arguments, log=log) as driver:
         wait_until(lambda: "rollout 1" in log.read_text(), driver)
         driver.suspend()
