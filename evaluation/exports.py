@@ -40,7 +40,7 @@ class Exports:
         drawing, picture = io.BytesIO(), io.BytesIO()
         figure.savefig(drawing, format="svg", metadata={"Date": None, "Creator": None})
         self._folder.write(self._named(name, "svg"), drawing.getvalue())
-        figure.set_layout_engine(None)  # laying it out again would take as long as drawing it
+        figure.set_layout_engine(None)  # layout is slow, and one serves both
         figure.savefig(picture, format="png", dpi=130, metadata={"Software": None})
         return "data:image/png;base64," + base64.b64encode(picture.getvalue()).decode()
 
