@@ -9,7 +9,7 @@ from flywill.evaluation.assay import Assay
 from flywill.evaluation.fly_set import FlySet
 from flywill.evaluation.settings import AnalysisSettings
 
-_METHOD_VERSION = 2
+_METHOD_VERSION = 3
 """Raise it whenever the same recordings would give another result."""
 
 
